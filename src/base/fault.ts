@@ -1,0 +1,56 @@
+export type FaultCode =
+  | "UNAUTHENTICATED"
+  | "FORBIDDEN"
+  | "NOT_FOUND"
+  | "BAD_REQUEST"
+  | "BAD_USER_INPUT"
+  | "RATE_LIMITED"
+  | "UPSTREAM_REJECTED"
+  | "UPSTREAM_UNAVAILABLE"
+  | "UPSTREAM_TIMEOUT"
+  | "UPSTREAM_INVALID_RESPONSE"
+  | "OUTCOME_UNKNOWN"
+  | "LIMIT_EXCEEDED"
+  | "OVERLOADED"
+  | "CANCELLED";
+
+const RETRYABLE: ReadonlySet<FaultCode> = new Set([
+  "RATE_LIMITED",
+  "UPSTREAM_UNAVAILABLE",
+  "UPSTREAM_TIMEOUT",
+  "OVERLOADED",
+]);
+
+export interface FaultDetails {
+  upstreamStatus?: number;
+  upstreamCode?: string;
+  /** Epoch milliseconds. */
+  retryAt?: number;
+  /** The status of our own answer, when the fault refuses a whole HTTP request. */
+  httpStatus?: number;
+}
+
+/** An expected failure. Its message is shown to the caller, so it never holds a key, a URL or a raw body. */
+export class Fault extends Error {
+  override readonly name = "Fault";
+
+  constructor(
+    readonly code: FaultCode,
+    message: string,
+    readonly details: FaultDetails = {},
+  ) {
+    super(message);
+  }
+
+  get retryable(): boolean {
+    return RETRYABLE.has(this.code);
+  }
+}
+
+export function isFault(error: unknown, ...codes: FaultCode[]): boolean {
+  return error instanceof Fault && codes.includes(error.code);
+}
+
+export function badInput(message: string): Fault {
+  return new Fault("BAD_USER_INPUT", message);
+}

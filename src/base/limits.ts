@@ -1,0 +1,25 @@
+import { Fault } from "./fault.ts";
+
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+/** The table in docs/limits.md, in the same order. */
+export const LIMITS = {
+  requestBytes: 4 * MIB,
+  jsonValues: 5_000,
+  documentBytes: 128 * KIB,
+  documentTokens: 5_000,
+  documentDepth: 20,
+  expandedSelections: 25_000,
+  fieldRepeats: 100,
+  operationCalls: 250,
+  answerBytes: 16_000_000,
+  watchedRunsPerKey: 100,
+  apiAnswerBytes: 16 * MIB,
+  readsInFlightPerKey: 16,
+  readsQueuedPerKey: 2_000,
+} as const;
+
+export function limitExceeded(message: string, httpStatus?: number): Fault {
+  return new Fault("LIMIT_EXCEEDED", message, { httpStatus });
+}
