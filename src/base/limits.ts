@@ -11,13 +11,15 @@ export const LIMITS = {
   documentTokens: 5_000,
   documentDepth: 20,
   expandedSelections: 25_000,
-  fieldRepeats: 100,
   operationCalls: 250,
   answerBytes: 16_000_000,
   watchedRunsPerKey: 100,
   apiAnswerBytes: 16 * MIB,
   readsInFlightPerKey: 16,
   readsQueuedPerKey: 2_000,
+  callsInFlight: 2_048,
+  bytesInFlight: 256 * MIB,
+  stalledClientMs: 30_000,
 } as const;
 
 export function limitExceeded(message: string, httpStatus?: number): Fault {
