@@ -1,3 +1,4 @@
+import type { Cancellation } from "./cancellation.ts";
 import { Fault } from "./fault.ts";
 
 /** A process-wide bound on one thing in flight: API calls, or bytes. */
@@ -5,10 +6,6 @@ export class Capacity {
   #used = 0;
 
   constructor(private readonly max: number) {}
-
-  get used(): number {
-    return this.#used;
-  }
 
   tryTake(amount: number): boolean {
     if (this.#used + amount > this.max) return false;
@@ -18,6 +15,11 @@ export class Capacity {
 
   take(amount: number): void {
     if (!this.tryTake(amount)) throw overloaded();
+  }
+
+  takeUntil(cancellation: Cancellation, amount: number): void {
+    this.take(amount);
+    cancellation.onCancel(() => this.release(amount));
   }
 
   release(amount: number): void {
