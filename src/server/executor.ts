@@ -1,0 +1,46 @@
+import { type ExecutionArgs, type ExecutionResult, execute, type OperationDefinitionNode } from "graphql";
+import { type CompiledQuery, compileQuery, isCompiledQuery } from "graphql-jit";
+import { LRUCache } from "lru-cache";
+import { KIB, MIB } from "../base/limits.ts";
+import { parsedBytes } from "./document-cache.ts";
+import { shapesOf } from "./document-shape.ts";
+
+/** Compiling costs as much as dozens of plain runs, so an operation must first show that it recurs. */
+const PLAIN_RUNS = 2;
+/** Compile time grows faster than the operation does. */
+const MAX_COMPILED_SELECTIONS = 500;
+const COMPILED_BYTES_PER_SELECTION = 4 * KIB;
+
+/** Runs an operation with graphql-js, or with graphql-jit once it has proved to be a repeated one. */
+export class Executor {
+  readonly #runs = new WeakMap<OperationDefinitionNode, number>();
+  readonly #compiled = new LRUCache<OperationDefinitionNode, CompiledQuery>({ maxSize: 32 * MIB });
+
+  execute(
+    args: ExecutionArgs,
+    operation: OperationDefinitionNode,
+  ): ExecutionResult | Promise<ExecutionResult> {
+    const compiled = this.#compiled.get(operation) ?? this.#compileIfDue(args, operation);
+    return compiled ? compiled.query(args.rootValue, args.contextValue, args.variableValues) : execute(args);
+  }
+
+  #compileIfDue({ schema, document, operationName }: ExecutionArgs, operation: OperationDefinitionNode) {
+    const runs = this.#runs.get(operation) ?? 0;
+    this.#runs.set(operation, runs + 1);
+    // A mutation spends credits and is rare, so it stays with the reference implementation.
+    if (runs !== PLAIN_RUNS || operation.operation === "mutation") return undefined;
+
+    const text = document.loc?.source.body ?? "";
+    const selections = shapesOf(document).get(operation)?.selections ?? Infinity;
+    // Compiled code builds plain objects, where a key of this name would be lost.
+    if (selections > MAX_COMPILED_SELECTIONS || text.includes("__proto__")) return undefined;
+    const compiled = compileQuery(schema, document, operationName ?? undefined);
+    if (!isCompiledQuery(compiled)) return undefined;
+    // An entry keeps its whole document alive. If it is evicted, the operation earns its place again.
+    this.#compiled.set(operation, compiled, {
+      size: parsedBytes(text) + selections * COMPILED_BYTES_PER_SELECTION,
+    });
+    this.#runs.delete(operation);
+    return compiled;
+  }
+}

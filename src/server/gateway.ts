@@ -1,0 +1,130 @@
+import { createServer, type Server } from "node:http";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Logger } from "pino";
+import { Cancellation } from "../base/cancellation.ts";
+import { Capacity } from "../base/capacity.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
+import { listen } from "../base/listen.ts";
+import { NO_METRICS } from "../base/metrics.ts";
+import { Callers } from "../caller/callers.ts";
+import { type Config, SettingError } from "../config.ts";
+import { Playground } from "../playground/client.ts";
+import type { DemoFacts } from "./graphiql/examples.ts";
+import { Pipeline } from "./pipeline.ts";
+import { Router } from "./router.ts";
+
+/** Longer than a proxy's usual 60 s, so that it is the proxy that closes an idle connection. */
+const KEEP_ALIVE_MS = 75_000;
+const REQUEST_TIMEOUT_MS = 60_000;
+/** Connections besides the streams. */
+const MAX_CONNECTIONS = 8_192;
+/** How long a busy gateway fails its readiness probe before it stops listening. */
+const NOTICE_MS = 1_000;
+
+export interface GatewayOptions {
+  demo?: DemoFacts;
+  /** In place of the process-wide limits, which take too much to reach in a test. */
+  bounds?: Partial<Record<"callsInFlight" | "bytesInFlight" | "stalledClientMs", number>>;
+}
+
+export interface Gateway {
+  url: string;
+  metricsUrl: string | undefined;
+  /** Lets queries and creations finish, and breaks off streams so that their clients reconnect. */
+  stop(): Promise<void>;
+}
+
+export async function startGateway(
+  config: Config,
+  log: Logger,
+  options: GatewayOptions = {},
+): Promise<Gateway> {
+  const bounds = { ...LIMITS, ...options.bounds };
+  const prometheus =
+    config.METRICS_PORT === undefined ? undefined : (await import("./prometheus.ts")).createPrometheus();
+  const metrics = prometheus?.metrics ?? NO_METRICS;
+  const bytesInFlight = new Capacity(bounds.bytesInFlight);
+  const playground = new Playground({
+    apiUrl: config.SAIR_API_URL,
+    timeoutMs: config.UPSTREAM_TIMEOUT_MS,
+    callsInFlight: new Capacity(bounds.callsInFlight),
+    bytesInFlight,
+    metrics,
+  });
+  const callers = new Callers(
+    { playground, metrics, pollIntervalMs: config.POLL_INTERVAL_MS },
+    config.CACHE_MAX_MB * MIB,
+  );
+  const pipeline = new Pipeline({
+    callers,
+    bytesInFlight,
+    maxStreams: config.MAX_STREAMS,
+    trustedDocuments: config.TRUSTED_DOCUMENTS,
+    metrics,
+    log,
+  });
+
+  let isReady = true;
+  const serving = new Cancellation();
+  const router = new Router({
+    pipeline,
+    bytesInFlight,
+    stalledClientMs: bounds.stalledClientMs,
+    serving,
+    corsOrigins: config.CORS_ORIGINS,
+    demo: options.demo,
+    isReady: () => isReady,
+    log,
+  });
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS },
+    router.onRequest,
+  );
+  server.maxConnections = config.MAX_STREAMS + MAX_CONNECTIONS;
+  // Each request on a connection listens for its close, and a client may pipeline many.
+  server.on("connection", (socket) => socket.setMaxListeners(0)).on("upgrade", router.onUpgrade);
+
+  const origin = await listenAs("PORT", server, config.HOST, config.PORT);
+  const metricsOrigin =
+    prometheus && (await listenAs("METRICS_PORT", prometheus.server, config.HOST, config.METRICS_PORT ?? 0));
+
+  async function stop(): Promise<void> {
+    isReady = false;
+    await waitUntil(() => pipeline.running === 0, NOTICE_MS);
+    let isClosed = false;
+    server.close(() => {
+      isClosed = true;
+    });
+    serving.cancel();
+    // A creation and the reads after it have a deadline each.
+    await waitUntil(
+      () => {
+        server.closeIdleConnections();
+        return isClosed && pipeline.running === 0;
+      },
+      2 * config.UPSTREAM_TIMEOUT_MS + NOTICE_MS,
+    );
+    server.closeAllConnections();
+    prometheus?.server.close().closeAllConnections();
+    callers.forgetFinishedRuns();
+    await playground.close();
+  }
+
+  return { url: `${origin}/graphql`, metricsUrl: metricsOrigin && `${metricsOrigin}/metrics`, stop };
+}
+
+async function listenAs(setting: string, server: Server, host: string, port: number): Promise<string> {
+  try {
+    return await listen(server, host, port);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EADDRINUSE")
+      throw new SettingError(`Port ${port} is already in use. Set ${setting} to a free one.`);
+    throw new SettingError(`Can't listen on port ${port} (${code}). Check HOST and ${setting}.`);
+  }
+}
+
+async function waitUntil(isSo: () => boolean, atMostMs: number): Promise<void> {
+  const giveUpAt = performance.now() + atMostMs;
+  while (!isSo() && performance.now() < giveUpAt) await delay(10);
+}

@@ -1,0 +1,81 @@
+import { hash } from "node:crypto";
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import { ASSETS_PATH } from "./assets.ts";
+import { type DemoFacts, examples } from "./examples.ts";
+
+// The key has a field of its own, and the headers editor is off: GraphiQL's history
+// writes whatever is in that editor to localStorage, even with persistence disabled.
+const START = `
+const keyField = document.getElementById("key");
+const browserFetch = window.fetch;
+window.fetch = (url, init = {}) => {
+  const headers = new Headers(init.headers);
+  const key = keyField.value.trim().replace(/^(authorization:\\s*)?bearer\\s+/i, "");
+  if (/[^!-~]/.test(key)) return Promise.reject(new Error("The key has a space or a stray character. Paste it again."));
+  if (key) headers.set("Authorization", "Bearer " + key);
+  return browserFetch(url, { ...init, headers });
+};
+self.MonacoEnvironment = { getWorkerUrl: (_, label) => "${ASSETS_PATH}" + label + ".js" };
+addEventListener("DOMContentLoaded", () =>
+  YogaGraphiQL.renderYogaGraphiQL(document.getElementById("root"), {
+    title: "sair-graphql",
+    defaultTabs: JSON.parse(document.getElementById("examples").textContent),
+    initialQuery: undefined,
+    defaultQuery: "",
+    isHeadersEditorEnabled: false,
+    shouldPersistHeaders: false,
+    onEditQuery() {},
+    retry: 0,
+  }),
+);`;
+
+const POLICY = [
+  "default-src 'self'",
+  `script-src 'self' 'sha256-${hash("sha256", START, "base64")}'`,
+  "style-src 'self' 'unsafe-inline'",
+  "img-src 'self' data:",
+  "font-src 'self' data:",
+  "frame-ancestors 'none'",
+].join("; ");
+
+function page(demo: DemoFacts | undefined): string {
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>sair-graphql${demo ? " (demo data)" : ""}</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="${ASSETS_PATH}graphiql.css">
+<style>
+  body { margin: 0; height: 100vh; display: flex; flex-direction: column; }
+  #root { flex: 1; min-height: 0; height: auto; }
+  #bar { display: flex; flex-wrap: wrap; gap: 6px 14px; align-items: center; padding: 8px 16px;
+    font: 14px system-ui, sans-serif; color: #e8ebf2; background: #1c2333; }
+  #bar input { width: 20em; max-width: 60vw; margin-left: 6px; padding: 4px 8px; font: inherit; border: 0; border-radius: 4px; }
+  #bar strong { padding: 3px 10px; border-radius: 4px; color: #1c2333; background: #ffd166; }
+</style>
+<div id="bar">
+  <label>SAIR key<input id="key" type="${demo ? "text" : "password"}" autocomplete="off" spellcheck="false"
+    placeholder="sair_…" value="${demo?.key ?? ""}"></label>
+  <span>It stays in this tab's memory, and is gone when you reload.</span>
+  ${demo ? "<strong>Demo data: nothing here is real, and nothing is spent.</strong>" : ""}
+</div>
+<div id="root"></div>
+<script id="examples" type="application/json">${JSON.stringify(examples(demo)).replaceAll("<", "\\u003c")}</script>
+<script>${START}</script>
+<script defer src="${ASSETS_PATH}graphiql.js"></script>
+</html>`;
+}
+
+export function sendPage(
+  response: ServerResponse,
+  headers: OutgoingHttpHeaders,
+  demo: DemoFacts | undefined,
+): undefined {
+  response.writeHead(200, {
+    ...headers,
+    "content-type": "text/html; charset=utf-8",
+    "content-security-policy": POLICY,
+  });
+  response.end(page(demo));
+}

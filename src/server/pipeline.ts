@@ -1,0 +1,90 @@
+import type { ExecutionResult, FormattedExecutionResult } from "graphql";
+import { createYoga, type GraphQLParams, isAsyncIterable } from "graphql-yoga";
+import type { Logger } from "pino";
+import type { Cancellation } from "../base/cancellation.ts";
+import type { Capacity } from "../base/capacity.ts";
+import { schema } from "../schema/schema.ts";
+import { documentCache } from "./document-cache.ts";
+import { codeOf, failure, formatResult } from "./errors.ts";
+import type { Exchange } from "./exchange.ts";
+import { useDocumentLimits } from "./use-document-limits.ts";
+import { type ExecutionServices, useExecution } from "./use-execution.ts";
+import { useTrustedDocuments } from "./use-trusted-documents.ts";
+
+export type Outcome = ExecutionResult | AsyncIterableIterator<ExecutionResult>;
+
+export interface PipelineOptions extends ExecutionServices {
+  trustedDocuments: ReadonlyMap<string, string> | undefined;
+  log: Logger;
+}
+
+export interface TransportServices {
+  pipeline: Pipeline;
+  bytesInFlight: Capacity;
+  stalledClientMs: number;
+  /** Cancelled when the process is about to exit. */
+  serving: Cancellation;
+}
+
+/** The one road from an operation's parameters to its results, whichever transport they came by. */
+export class Pipeline {
+  readonly #yoga;
+  /** Yoga wants a Request, and looks only at its method. These two have no headers, and so no key. */
+  readonly #requests;
+  #running = 0;
+
+  constructor(private readonly options: PipelineOptions) {
+    this.#yoga = createYoga<{ exchange: Exchange }>({
+      schema,
+      plugins: [
+        // First, since it supplies the document that the others work on.
+        ...(options.trustedDocuments ? [useTrustedDocuments(options.trustedDocuments)] : []),
+        useDocumentLimits(),
+        useExecution(options),
+      ],
+      parserAndValidationCache: { documentCache: documentCache(32), errorCache: documentCache(4) },
+      // errors.ts masks and logs, since some errors arise before Yoga has seen the operation.
+      maskedErrors: false,
+      logging: false,
+    });
+    const request = (method: string) => new this.#yoga.fetchAPI.Request("http://gateway/graphql", { method });
+    this.#requests = { GET: request("GET"), POST: request("POST") };
+  }
+
+  /** Queries and mutations that have not ended, including any whose client has gone. */
+  get running(): number {
+    return this.#running;
+  }
+
+  /** Never rejects. `readParams` is the transport's part, so that its refusals are counted and logged too. */
+  async run(readParams: () => GraphQLParams | Promise<GraphQLParams>, exchange: Exchange): Promise<Outcome> {
+    const startedAt = performance.now();
+    this.#running++;
+    let outcome: Outcome;
+    try {
+      const operation = { params: await readParams(), request: this.#requests[exchange.method] };
+      outcome = (await this.#yoga.getResultForParams(operation, { exchange })) as Outcome;
+    } catch (error) {
+      outcome = failure(error);
+    }
+    this.#running--;
+    this.#record(outcome, exchange, startedAt);
+    return outcome;
+  }
+
+  format(result: ExecutionResult, requestId: string): FormattedExecutionResult {
+    return formatResult(result, requestId, this.options.log);
+  }
+
+  #record(outcome: Outcome, { requestId, transport, operation }: Exchange, startedAt: number): void {
+    const { metrics, log } = this.options;
+    const errors = isAsyncIterable(outcome) ? [] : (outcome.errors ?? []);
+    metrics.operation(transport, operation?.type ?? "invalid", errors.length === 0);
+    if (!log.isLevelEnabled("debug")) return;
+    const ms = Math.round(performance.now() - startedAt);
+    log.debug(
+      { requestId, transport, ...operation, ms, errors: [...new Set(errors.map(codeOf))] },
+      "Operation",
+    );
+  }
+}

@@ -1,0 +1,117 @@
+import type { ExecutionArgs, ExecutionResult } from "graphql";
+import type { Plugin } from "graphql-yoga";
+import type { Cancellation } from "../base/cancellation.ts";
+import type { Capacity } from "../base/capacity.ts";
+import { KIB, limitExceeded } from "../base/limits.ts";
+import type { Metrics } from "../base/metrics.ts";
+import { keyIn, noUsableKey } from "../caller/bearer.ts";
+import type { Callers } from "../caller/callers.ts";
+import { Context } from "../schema/context.ts";
+import { admit } from "./admission.ts";
+import { EventStream } from "./event-stream.ts";
+import type { Exchange } from "./exchange.ts";
+import { Executor } from "./executor.ts";
+import type { OperationCost } from "./operation-cost.ts";
+import { Turnstile } from "./turnstile.ts";
+
+const OPERATION_OVERHEAD_BYTES = 16 * KIB;
+const CALL_OVERHEAD_BYTES = 4 * KIB;
+const USUAL_RUN_BYTES = 600_000;
+
+export interface ExecutionServices {
+  callers: Callers;
+  bytesInFlight: Capacity;
+  maxStreams: number;
+  metrics: Metrics;
+}
+
+function exchangeIn(args: ExecutionArgs): Exchange {
+  return (args.contextValue as { exchange: Exchange }).exchange;
+}
+
+/** The memory to set aside for producing one answer. */
+function workingBytes({ answerBytes, calls, runs, selectsBulk }: OperationCost): number {
+  const inputBytes = calls * CALL_OVERHEAD_BYTES + (selectsBulk ? runs * USUAL_RUN_BYTES : 0);
+  return OPERATION_OVERHEAD_BYTES + Math.max(answerBytes, inputBytes);
+}
+
+/** Admits each operation, ties it to its key's state, and runs it. */
+export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: ExecutionServices): Plugin {
+  const executor = new Executor();
+  const turnstile = new Turnstile();
+  let openStreams = 0;
+
+  function leaseFor({ authorization }: Exchange) {
+    const key = keyIn(authorization);
+    const lease = key === undefined ? undefined : callers.lease(key);
+    const caller = () => {
+      if (!lease) throw noUsableKey(authorization);
+      return lease.caller;
+    };
+    return { caller, release: () => lease?.release() };
+  }
+
+  async function execute(args: ExecutionArgs): Promise<ExecutionResult> {
+    const exchange = exchangeIn(args);
+    const { cancellation, splicer } = exchange;
+    const { operation, cost } = admit(args, exchange);
+    bytesInFlight.takeUntil(cancellation, workingBytes(cost));
+    const { caller, release } = leaseFor(exchange);
+    try {
+      const context = new Context({
+        caller,
+        cancellation,
+        isWatcher: false,
+        selectsBulk: cost.selectsBulk,
+        splicer,
+      });
+      return await executor.execute({ ...args, contextValue: context }, operation);
+    } finally {
+      // Not when the client leaves: a creation goes on without it.
+      release();
+    }
+  }
+
+  function countStream(life: Cancellation): void {
+    metrics.openStreams(++openStreams);
+    life.onCancel(() => metrics.openStreams(--openStreams));
+  }
+
+  function subscribe(args: ExecutionArgs): EventStream {
+    const exchange = exchangeIn(args);
+    const { operation, cost } = admit(args, exchange);
+    if (openStreams >= maxStreams) {
+      throw limitExceeded(
+        `This gateway holds ${maxStreams} open subscriptions (MAX_STREAMS), and all are in use.`,
+      );
+    }
+    const life = exchange.cancellation.child();
+    countStream(life);
+    const { caller, release } = leaseFor(exchange);
+    life.onCancel(release);
+    const withFreshLoaders = (rootValue?: unknown) => ({
+      ...args,
+      rootValue,
+      contextValue: new Context({
+        caller,
+        cancellation: life,
+        isWatcher: true,
+        selectsBulk: cost.selectsBulk,
+      }),
+    });
+    return new EventStream({
+      args: withFreshLoaders(),
+      resolveEvent: (state) => executor.execute(withFreshLoaders(state), operation),
+      // Subscribers share the Run itself, so an event costs only its own text.
+      eventBytes: cost.answerBytes,
+      bytesInFlight,
+      turnstile,
+      life,
+    });
+  }
+
+  return {
+    onExecute: ({ setExecuteFn }) => setExecuteFn(execute),
+    onSubscribe: ({ setSubscribeFn }) => setSubscribeFn(subscribe),
+  };
+}
