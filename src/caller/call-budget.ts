@@ -27,6 +27,9 @@ export class CallBudget {
   #answers = 0;
   #lastPollAt = 0;
   #watcherCallsInFlight = 0;
+  /** Watchers' calls since the last poll began, and between the two polls before. */
+  #callsOfLastPoll = 0;
+  #callsOfPollBefore = 1;
 
   /** False once all that it knows is out of date. */
   get isWorthKeeping(): boolean {
@@ -47,6 +50,7 @@ export class CallBudget {
     this.#probeAt = Date.now() + PROBE_INTERVAL_MS;
     if (isForWatcher) {
       this.#watcherCallsInFlight++;
+      this.#callsOfLastPoll++;
       if (this.#window) this.#window.watcherShare--;
     }
     return { isForWatcher, answersBefore: this.#answers };
@@ -71,10 +75,15 @@ export class CallBudget {
     if (!window || now < this.#spentUntil) return 0;
     if (now >= window.resetAt) return this.#lastPollAt + BLIND_POLL_GAP_MS - now;
     const share = Math.max(0, Math.min(window.watcherShare, window.remaining));
-    return this.#lastPollAt + (window.resetAt - this.#lastPollAt) / (share + 1) - now;
+    // A poll also costs what its events call. The lesser of two counts leaves out a one-off rush of subscribers.
+    const callsPerPoll = Math.max(1, Math.min(this.#callsOfLastPoll, this.#callsOfPollBefore));
+    const pollsLeft = Math.floor(share / callsPerPoll);
+    return this.#lastPollAt + (window.resetAt - this.#lastPollAt) / (pollsLeft + 1) - now;
   }
 
   notePoll(): void {
+    this.#callsOfPollBefore = this.#callsOfLastPoll;
+    this.#callsOfLastPoll = 0;
     this.#lastPollAt = Date.now();
   }
 

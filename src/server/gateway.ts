@@ -1,4 +1,4 @@
-import { createServer, type Server } from "node:http";
+import type { Server } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Cancellation } from "../base/cancellation.ts";
@@ -10,12 +10,10 @@ import { Callers } from "../caller/callers.ts";
 import { type Config, SettingError } from "../config.ts";
 import { Playground } from "../playground/client.ts";
 import type { DemoFacts } from "./graphiql/examples.ts";
+import { createHttpServer } from "./http-server.ts";
 import { Pipeline } from "./pipeline.ts";
 import { Router } from "./router.ts";
 
-/** Longer than a proxy's usual 60 s, so that it is the proxy that closes an idle connection. */
-const KEEP_ALIVE_MS = 75_000;
-const REQUEST_TIMEOUT_MS = 60_000;
 /** Connections besides the streams. */
 const MAX_CONNECTIONS = 8_192;
 /** How long a busy gateway fails its readiness probe before it stops listening. */
@@ -76,13 +74,10 @@ export async function startGateway(
     isReady: () => isReady,
     log,
   });
-  const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS },
-    router.onRequest,
+  const { server, stopListening, closeUnused, closeAll } = createHttpServer(
+    router,
+    config.MAX_STREAMS + MAX_CONNECTIONS,
   );
-  server.maxConnections = config.MAX_STREAMS + MAX_CONNECTIONS;
-  // Each request on a connection listens for its close, and a client may pipeline many.
-  server.on("connection", (socket) => socket.setMaxListeners(0)).on("upgrade", router.onUpgrade);
 
   const origin = await listenAs("PORT", server, config.HOST, config.PORT);
   const metricsOrigin =
@@ -91,20 +86,11 @@ export async function startGateway(
   async function stop(): Promise<void> {
     isReady = false;
     await waitUntil(() => pipeline.running === 0, NOTICE_MS);
-    let isClosed = false;
-    server.close(() => {
-      isClosed = true;
-    });
+    stopListening();
     serving.cancel();
     // A creation and the reads after it have a deadline each.
-    await waitUntil(
-      () => {
-        server.closeIdleConnections();
-        return isClosed && pipeline.running === 0;
-      },
-      2 * config.UPSTREAM_TIMEOUT_MS + NOTICE_MS,
-    );
-    server.closeAllConnections();
+    await waitUntil(() => closeUnused() + pipeline.running === 0, 2 * config.UPSTREAM_TIMEOUT_MS + NOTICE_MS);
+    closeAll();
     prometheus?.server.close().closeAllConnections();
     callers.forgetFinishedRuns();
     await playground.close();

@@ -86,10 +86,13 @@ export class HttpTransport {
     response.writeHead(200, { ...headers, "content-type": framing.contentType, "x-accel-buffering": "no" });
     response.write(framing.opening);
     // With heartbeats held back while bytes are waiting, only a client that has stopped reading looks idle.
-    response.setTimeout(Math.max(stalledClientMs, 2 * HEARTBEAT_MS));
-    const heartbeats = setInterval(() => {
-      if (response.writableLength === 0 && !response.writableEnded) response.write(framing.heartbeat);
-    }, HEARTBEAT_MS);
+    response.setTimeout(stalledClientMs);
+    const heartbeats = setInterval(
+      () => {
+        if (response.writableLength === 0 && !response.writableEnded) response.write(framing.heartbeat);
+      },
+      Math.min(HEARTBEAT_MS, stalledClientMs / 2),
+    );
     cancellation.onCancel(() => clearInterval(heartbeats));
     // A broken connection makes a client reconnect. Some take even a clean end without `complete` for the Run's end.
     if (exchange.operation?.type === "subscription")
