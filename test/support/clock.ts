@@ -1,0 +1,33 @@
+import { setTimeout as realDelay } from "node:timers/promises";
+import { onTestFinished, vi } from "vitest";
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+
+/** Lets sockets catch up. For showing that something does not happen. */
+export const pause = (ms = 100) => realDelay(ms);
+
+/** Moves only the date, which then goes on ticking. */
+export function jumpAhead(ms) {
+  const now = Date.now();
+  if (!vi.isFakeTimers()) vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  vi.setSystemTime(now + ms);
+}
+
+/** Takes over the date and setTimeout. Call it after the gateway has started, and give that a long deadline. */
+export function manualClock() {
+  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  return {
+    async advance(ms, stepMs) {
+      for (let passed = 0; passed < ms; passed += stepMs) {
+        await vi.advanceTimersByTimeAsync(stepMs);
+        await pause(4);
+      }
+    },
+    async until(isSo) {
+      while (!isSo()) await pause(2);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import { pino } from "pino";
+import { onTestFinished } from "vitest";
+import { readConfig } from "../../src/config.ts";
+import { startDemo } from "../../src/demo/server.ts";
+import { startGateway } from "../../src/server/gateway.ts";
+import { clientOf } from "./client.ts";
+import { scriptedApi } from "./scripted-api.ts";
+
+export const KEY = "sair_first_key";
+
+async function start(apiUrl, key, settings, options) {
+  const logs = [];
+  const config = readConfig({ PORT: "0", POLL_INTERVAL_MS: "5", SAIR_API_URL: apiUrl, ...settings });
+  const log = pino({ level: config.LOG_LEVEL }, { write: (line) => logs.push(JSON.parse(line)) });
+  const gateway = await startGateway(config, log, options);
+  return { ...clientOf(gateway.url, key), gateway, logs };
+}
+
+/** A gateway in this process, in front of a scripted API, with a client that holds KEY. */
+export async function gatewayFor(routes = {}, settings = {}, bounds?) {
+  let started: Awaited<ReturnType<typeof start>>;
+  // Clean-ups run last to first: the API must go before the gateway, which waits for its calls.
+  onTestFinished(() => started?.gateway.stop());
+  const api = await scriptedApi(routes);
+  started = await start(api.url, KEY, settings, { bounds });
+  return { ...started, api };
+}
+
+export async function demoGateway(settings = {}) {
+  const demo = await startDemo();
+  const started = await start(demo.apiUrl.href, demo.key, { POLL_INTERVAL_MS: "50", ...settings }, { demo });
+  onTestFinished(() => started.gateway.stop().then(demo.stop));
+  return { ...started, demo };
+}
