@@ -4,7 +4,7 @@ import { ASSETS_PATH } from "./assets.ts";
 import { type DemoFacts, examples } from "./examples.ts";
 
 // The key has a field of its own, and the headers editor is off: GraphiQL's history
-// writes whatever is in that editor to localStorage, even with persistence disabled.
+// writes whatever is in that editor to storage, even with persistence disabled.
 const START = `
 const keyField = document.getElementById("key");
 const browserFetch = window.fetch;
@@ -16,18 +16,23 @@ window.fetch = (url, init = {}) => {
   return browserFetch(url, { ...init, headers });
 };
 self.MonacoEnvironment = { getWorkerUrl: (_, label) => "${ASSETS_PATH}" + label + ".js" };
-addEventListener("DOMContentLoaded", () =>
+addEventListener("DOMContentLoaded", () => {
+  const defaultTabs = JSON.parse(document.getElementById("examples").textContent);
+  // The demo's tabs must not turn up when a real gateway takes over the same port.
+  const storage = document.getElementById("demo") ? sessionStorage : localStorage;
   YogaGraphiQL.renderYogaGraphiQL(document.getElementById("root"), {
     title: "sair-graphql",
-    defaultTabs: JSON.parse(document.getElementById("examples").textContent),
-    initialQuery: undefined,
+    defaultTabs,
+    storage,
+    initialQuery: storage.getItem("graphiql:query") ?? defaultTabs[0].query,
     defaultQuery: "",
+    defaultEditorToolsVisibility: "variables",
     isHeadersEditorEnabled: false,
     shouldPersistHeaders: false,
+    // Yoga's own handler copies the editor's text into the URL.
     onEditQuery() {},
-    retry: 0,
-  }),
-);`;
+  });
+});`;
 
 const POLICY = [
   "default-src 'self'",
@@ -48,7 +53,10 @@ function page(demo: DemoFacts | undefined): string {
 <link rel="stylesheet" href="${ASSETS_PATH}graphiql.css">
 <style>
   body { margin: 0; height: 100vh; display: flex; flex-direction: column; }
-  #root { flex: 1; min-height: 0; height: auto; }
+  #root { flex: 1; min-height: 0; height: auto; position: relative; overflow: hidden; }
+  #root .graphiql-container { position: absolute; inset: 0; height: 100%; }
+  /* GraphiQL leaves a stale drag offset on its first tabs, which makes each one dodge its first click. */
+  #root .graphiql-tab { transform: none !important; }
   #bar { display: flex; flex-wrap: wrap; gap: 6px 14px; align-items: center; padding: 8px 16px;
     font: 14px system-ui, sans-serif; color: #e8ebf2; background: #1c2333; }
   #bar input { width: 20em; max-width: 60vw; margin-left: 6px; padding: 4px 8px; font: inherit; border: 0; border-radius: 4px; }
@@ -57,8 +65,8 @@ function page(demo: DemoFacts | undefined): string {
 <div id="bar">
   <label>SAIR key<input id="key" type="${demo ? "text" : "password"}" autocomplete="off" spellcheck="false"
     placeholder="sair_…" value="${demo?.key ?? ""}"></label>
-  <span>It stays in this tab's memory, and is gone when you reload.</span>
-  ${demo ? "<strong>Demo data: nothing here is real, and nothing is spent.</strong>" : ""}
+  <span>Kept in memory only, until you reload.</span>
+  ${demo ? '<strong id="demo">Demo data: nothing here is real, and nothing is spent.</strong>' : ""}
 </div>
 <div id="root"></div>
 <script id="examples" type="application/json">${JSON.stringify(examples(demo)).replaceAll("<", "\\u003c")}</script>
