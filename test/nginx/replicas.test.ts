@@ -1,0 +1,103 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { createClient } from "graphql-sse";
+import { expect, onTestFinished, test } from "vitest";
+import { clientOf, collect } from "../support/client.ts";
+import { freePort, ROOT, runCommand } from "../support/command.ts";
+import { activeRun, finishedRun, largeParams } from "../support/fixtures.ts";
+import { hang, inTurn, ok, scriptedApi } from "../support/scripted-api.ts";
+
+const WATCH = 'subscription { runUpdated(id: "r") { status } }';
+
+/** The shipped configuration, with only its ports changed, in front of two replicas. */
+async function cluster(routes) {
+  const api = await scriptedApi(routes);
+  const settings = { SAIR_API_URL: api.url, POLL_INTERVAL_MS: "20", METRICS_PORT: "0" };
+  const replicas = await Promise.all(
+    [1, 2].map(async () => {
+      const replica = runCommand([], settings);
+      return { ...replica, ...(await replica.ready()) };
+    }),
+  );
+  const host = `127.0.0.1:${await freePort()}`;
+  const site = readFileSync(`${ROOT}deploy/nginx.conf`, "utf8")
+    .replace("127.0.0.1:4001;", `${new URL(replicas[0].url).host};`)
+    .replace("127.0.0.1:4002;", `${new URL(replicas[1].url).host};`)
+    .replace("127.0.0.1:8080;", `${host};`);
+  const folder = mkdtempSync(`${tmpdir()}/nginx-`);
+  chmodSync(folder, 0o755);
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (name) => `${name}_temp_path ${name};`,
+  );
+  writeFileSync(
+    `${folder}/nginx.conf`,
+    `daemon off; pid nginx.pid; events {} http { access_log off; ${temporary.join(" ")}\n${site} }`,
+  );
+  const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "error.log"], { stdio: "inherit" });
+  onTestFinished(async () => {
+    nginx.kill();
+    await once(nginx, "exit");
+    rmSync(folder, { recursive: true });
+  });
+  await expect.poll(async () => (await fetch(`http://${host}/readyz`)).status).toBe(200);
+
+  const openStreams = ({ metricsUrl }) =>
+    fetch(metricsUrl).then(async (metrics) => Number(/^open_streams (\d+)/m.exec(await metrics.text())[1]));
+  return {
+    api,
+    replicas,
+    url: `http://${host}/graphql`,
+    streamCounts: () => Promise.all(replicas.map(openStreams)),
+  };
+}
+
+test("keys spread over the replicas, and each key has one poller", async () => {
+  const { api, url, streamCounts } = await cluster({ "/runs/r": ok(activeRun("r", { status: "pending" })) });
+  const keys = Array.from({ length: 24 }, (_, index) => `sair_key_${index}`);
+  const streams = keys.flatMap((key) =>
+    [key, key, ` ${key}`].map((typed) => clientOf(url, typed).subscribe(WATCH)),
+  );
+  await expect.poll(() => streams.every(({ events }) => events.length === 1)).toBe(true);
+  for (const count of await streamCounts()) expect([count > 0, count % 3]).toEqual([true, 0]);
+
+  const scripts = new Map(keys.map((key) => [key, inTurn(ok(activeRun("r")), ok(finishedRun("r")))]));
+  api.routes["/runs/r"] = (call) => scripts.get(call.key)(call);
+  api.calls.length = 0;
+  for (const { ended } of streams) expect((await ended).at(-1).data.runUpdated.status).toBe("DONE");
+  expect(api.calls.map(({ key }) => key).sort()).toEqual([...keys, ...keys].sort());
+});
+
+test.each([
+  ["graphql-sse", (url) => createClient({ url, headers: { authorization: "Bearer sair_key" } })],
+  ["graphql-ws", (url) => clientOf(url, "sair_key").webSocket({ retryAttempts: 5 })],
+])("a %s subscriber reaches the Run's end although its replica stops", async (_, connect) => {
+  const { api, url, replicas, streamCounts } = await cluster({ "/runs/r": ok(activeRun("r")) });
+  const events = connect(url).iterate({ query: WATCH });
+  expect((await events.next()).value.data.runUpdated.status).toBe("RUNNING");
+  const serving = replicas[(await streamCounts()).indexOf(1)];
+  serving.child.kill("SIGTERM");
+  expect((await serving.exited).code).toBe(0);
+  api.routes["/runs/r"] = ok(finishedRun("r"));
+  expect((await collect(events)).at(-1)).toEqual({ data: { runUpdated: { status: "DONE" } } });
+});
+
+test("a creation whose replica dies is not sent again, and answers are compressed", async () => {
+  const { api, url, replicas } = await cluster({
+    "POST /runs": hang,
+    "/runs/r": ok(finishedRun("r", { params: largeParams() })),
+  });
+  const { post } = clientOf(url, "sair_key");
+  const large = await post(JSON.stringify({ query: '{ run(id: "r") { params { solverCode } } }' }));
+  expect(large.headers.get("content-encoding")).toBe("gzip");
+  expect((await large.json()).data.run.params.solverCode).toBe(largeParams().solverCode);
+
+  const metrics = await Promise.all(replicas.map(async ({ metricsUrl }) => (await fetch(metricsUrl)).text()));
+  const serving = replicas[metrics.findIndex((text) => text.includes('route="run"'))];
+  const input = '{ solverName: "s", solverCode: "", allowedModels: [], problemIds: ["p"] }';
+  const creation = post(JSON.stringify({ query: `mutation { createRun(input: ${input}) { runId } }` }));
+  await expect.poll(() => api.callsTo("POST /runs")).toHaveLength(1);
+  serving.child.kill("SIGKILL");
+  expect([(await creation).status, api.callsTo("POST /runs").length]).toEqual([502, 1]);
+});
