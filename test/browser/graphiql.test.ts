@@ -44,7 +44,7 @@ test("a pasted key reaches the API, and neither storage nor any URL", async () =
   await expect.poll(await run(page, "Preflight")).toContain('"fits": true');
   expect(api.calls.map(({ key }) => key)).toEqual([KEY]);
 
-  await expect.poll(stored).toContain("graphiql:queries");
+  await expect.poll(stored).toContain("graphiql:tabState");
   await pause(1_000);
   expect([await stored(), ...requested].join()).not.toContain(KEY);
   expect(await page.getByRole("button", { name: "Headers" }).count()).toBe(0);

@@ -30,7 +30,6 @@ function usePreflight(problemCount: number, solverBytes: number, available: numb
     requestPolicy: "network-only",
     pause: true,
   });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `available` is here to set off a new check.
   useEffect(() => {
     if (problemCount < 1) return;
     const timer = setTimeout(check, 400);

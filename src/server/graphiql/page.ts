@@ -3,8 +3,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { ASSETS_PATH } from "./assets.ts";
 import { type DemoFacts, examples } from "./examples.ts";
 
-// The key has a field of its own, and the headers editor is off: GraphiQL's history
-// writes whatever is in that editor to storage, even with persistence disabled.
+// The key has a field of its own, outside GraphiQL: it then serves every tab, and GraphiQL never has it to store.
 const START = `
 const keyField = document.getElementById("key");
 const browserFetch = window.fetch;

@@ -1,0 +1,11 @@
+import { activeRun, finishedRun, largeParams } from "../test/support/fixtures.ts";
+
+const usual = largeParams();
+
+/** The stub API's Runs. What follows a dash in an id is ignored, so `done-1` and `done-2` are alike. */
+export const RUNS = {
+  small: activeRun("small"),
+  large: activeRun("large", { params: usual }),
+  large10: activeRun("large10", { params: largeParams(10) }),
+  done: finishedRun("done", { params: usual }),
+};

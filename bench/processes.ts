@@ -1,0 +1,84 @@
+/** Starting and measuring the processes of a benchmark. Linux only: it reads /proc and pins cores with taskset. */
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { cpus } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { listen } from "../src/base/listen.ts";
+
+const MICROSECONDS_PER_TICK = 1e6 / Number(execFileSync("getconf", ["CLK_TCK"]));
+const children = new Set<ChildProcess>();
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+});
+
+export const pathTo = (file: string) => fileURLToPath(new URL(file, import.meta.url));
+export const GATEWAY = [
+  process.execPath,
+  ...(process.env.GATEWAY_NODE_FLAGS?.split(" ") ?? []),
+  pathTo("../dist/main.js"),
+];
+export const MACHINE = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
+
+/** The process under test has core 0 to itself. The load and the stub API share core 1. */
+export function leaveCoreZero(): void {
+  execFileSync("taskset", ["-acp", "1", `${process.pid}`]);
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  const { port } = new URL(await listen(server, "127.0.0.1", 0));
+  await once(server.close(), "close");
+  return Number(port);
+}
+
+export type Server = Awaited<ReturnType<typeof startServer>>;
+
+/** Resolves once the server answers HTTP on `env.PORT`, or on a free port. */
+export async function startServer(core: number, command: string[], env: Record<string, string>) {
+  const port = env.PORT ?? `${await freePort()}`;
+  const startedAt = performance.now();
+  const child = spawn("taskset", ["-c", `${core}`, ...command], {
+    env: { PATH: process.env.PATH, ...env, PORT: port },
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  children.add(child);
+  const origin = `http://127.0.0.1:${port}`;
+  while (
+    !(await fetch(`${origin}/readyz`).then(
+      (response) => response.arrayBuffer(),
+      () => undefined,
+    ))
+  ) {
+    if (child.exitCode !== null || performance.now() - startedAt > 30_000)
+      throw new Error(`${command} did not start`);
+    await delay(5);
+  }
+  const procFile = (name: string) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
+  const megabytes = (field: string) =>
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(procFile("status"))?.[1]) / 1024;
+  return {
+    origin,
+    url: `${origin}/graphql`,
+    readyMs: performance.now() - startedAt,
+    isAlive: () => child.exitCode === null && child.signalCode === null,
+    cpuMicroseconds() {
+      const [user, system] = procFile("stat").split(") ")[1]?.split(" ").slice(11, 13) ?? [];
+      return (Number(user) + Number(system)) * MICROSECONDS_PER_TICK;
+    },
+    residentMb: () => megabytes("VmRSS"),
+    peakMb: () => megabytes("VmHWM"),
+    async stop() {
+      child.kill();
+      await once(child, "exit");
+      children.delete(child);
+    },
+  };
+}
+
+export async function startStubApi() {
+  const stub = await startServer(1, [process.execPath, "--import", "tsx", pathTo("stub-api.ts")], {});
+  return { ...stub, calls: async () => Number(await (await fetch(`${stub.origin}/calls`)).text()) };
+}

@@ -1,0 +1,59 @@
+/** An API whose answers are serialised in advance. A key that starts with "gzip" gets them compressed. */
+import { createServer } from "node:http";
+import { gzipSync } from "node:zlib";
+import { PLAYGROUND_PATH } from "../src/playground/resource.ts";
+import { activeRun, snapshots, usage } from "../test/support/fixtures.ts";
+import { RUNS } from "./data.ts";
+
+const encode = (data: unknown) => Buffer.from(JSON.stringify({ ok: true, data }));
+const encoded = new Map<string, Buffer>();
+let calls = 0;
+let liveProgress = 0;
+
+function dataAt(route: string): unknown {
+  const { pathname, searchParams } = new URL(route, "http://stub");
+  const [, collection, id, part] = pathname.split("/");
+  const problems = snapshots(Number(searchParams.get("limit")));
+  const page = (items: unknown[]) => ({ items, nextCursor: null });
+  if (collection === "usage") return usage();
+  if (collection === "problem-sets")
+    return page(problems.map(({ problemId: id, lhsText, rhsText }) => ({ id, lhsText, rhsText })));
+  if (part)
+    return page(
+      problems.map(({ problemId }) => ({ problemId, verdict: "true", elapsedMs: 1234, errorSnippet: null })),
+    );
+  if (!id) return page(problems.map((_, index) => ({ runId: `done-${index}` })));
+  return RUNS[id as keyof typeof RUNS];
+}
+
+function bodyFor(route: string, isGzip: boolean): Buffer {
+  if (route === "/runs/live") {
+    return encode(
+      activeRun("live", { params: RUNS.large.params, progress: { completedProblems: liveProgress } }),
+    );
+  }
+  const variant = `${isGzip} ${route}`;
+  const body = encoded.get(variant) ?? (isGzip ? gzipSync(bodyFor(route, false)) : encode(dataAt(route)));
+  encoded.set(variant, body);
+  return body;
+}
+
+createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+  const { url = "", method, headers } = request;
+  if (url === "/advance") liveProgress++;
+  if (!url.startsWith(PLAYGROUND_PATH)) return response.end(`${calls}`);
+  calls++;
+  if (method === "POST") return request.resume().on("end", () => response.end(encode({ runId: "small" })));
+  const route = url.slice(PLAYGROUND_PATH.length).replace(/-\d+/, "");
+  const isGzip = headers.authorization?.startsWith("Bearer gzip") === true;
+  const body = bodyFor(route, isGzip);
+  response.writeHead(200, {
+    "content-type": "application/json",
+    "content-length": body.length,
+    "x-ratelimit-limit": "1000000",
+    "x-ratelimit-remaining": "999999",
+    "x-ratelimit-reset": `${Math.ceil(Date.now() / 60_000) * 60}`,
+    ...(isGzip && { "content-encoding": "gzip" }),
+  });
+  response.end(body);
+}).listen(Number(process.env.PORT), "127.0.0.1");
