@@ -94,9 +94,11 @@ export class CallBudget {
     } else if (window.resetAt === known?.resetAt) {
       known.remaining = isLatest ? window.remaining : Math.min(known.remaining, window.remaining);
     } else if (!known || isLatest || window.resetAt > known.resetAt) {
+      const { remaining, resetAt } = window;
       this.#window = {
-        ...window,
-        watcherShare: Math.floor(window.remaining / 2) - this.#watcherCallsInFlight,
+        remaining,
+        resetAt,
+        watcherShare: Math.floor(remaining / 2) - this.#watcherCallsInFlight,
       };
       // Where the reset slides forward with every answer, polls keep their rhythm and don't start over.
       if (!known || Date.now() >= known.resetAt) this.#lastPollAt = Date.now();

@@ -4,7 +4,7 @@ import type { Metrics } from "../base/metrics.ts";
 import type { NewRun, Playground, TryObserver } from "../playground/client.ts";
 import { refusesKey } from "../playground/refusals.ts";
 import type { Resource } from "../playground/resource.ts";
-import { type Run, runResource } from "../playground/run.ts";
+import { type Run, runResource, withoutBulk } from "../playground/run.ts";
 import type { CallBudget } from "./call-budget.ts";
 import type { Shelf } from "./finished-runs.ts";
 import { PollPacer } from "./poll-pacer.ts";
@@ -23,6 +23,8 @@ export interface Reader {
   cancellation: Cancellation;
   /** Whether the call comes out of the watchers' half of the budget. */
   isWatcher: boolean;
+  /** Whether it needs a Run's solver or problems. */
+  selectsBulk?: boolean;
 }
 
 /** The API as one key sees it, and all that is shared among that key's operations. */
@@ -91,7 +93,8 @@ export class Caller {
         if (refusesKey(error)) throw error;
       }
     }
-    return this.read(runResource(runId), reader);
+    const run = await this.read(runResource(runId), reader);
+    return reader.selectsBulk ? run : withoutBulk(run);
   }
 
   /** Goes round the queue and the budget, which are about reads. */

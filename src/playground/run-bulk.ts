@@ -1,9 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import { findMembers } from "../base/json-bytes.ts";
+import { findMembers, isStringLiteral, parseSharingMember } from "../base/json-bytes.ts";
 import { KIB } from "../base/limits.ts";
 import { type ProblemSnapshot, problemSnapshot } from "./run-shape.ts";
-import { invalidResponse, notJson, parseJson, validator } from "./shapes.ts";
+import { invalidResponse, readingJson, validator } from "./shapes.ts";
 
 const PARAMS = ["data", "params"];
 const EMPTY_VALUES = { solverCode: Buffer.from('""'), problems: Buffer.from("[]") };
@@ -20,7 +19,8 @@ export function cutBulk(body: Buffer): { rest: Buffer; deferred: Deferred } {
   if (body.length < WORTH_DEFERRING) return { rest: body, deferred };
   const pieces: Buffer[] = [];
   let from = 0;
-  for (const [key, { start, end }] of paramsOf(body)) {
+  const params = [...readingJson(() => findMembers(body, PARAMS))].sort(([, a], [, b]) => a.start - b.start);
+  for (const [key, { start, end }] of params) {
     if (key !== "solverCode" && key !== "problems") continue;
     // A value of the wrong type stays where validation will find it.
     if (end - start < WORTH_DEFERRING || body[start] !== EMPTY_VALUES[key][0]) continue;
@@ -29,14 +29,6 @@ export function cutBulk(body: Buffer): { rest: Buffer; deferred: Deferred } {
     from = end;
   }
   return { rest: Buffer.concat([...pieces, body.subarray(from)]), deferred };
-}
-
-function paramsOf(body: Buffer) {
-  try {
-    return [...findMembers(body, PARAMS)].sort(([, a], [, b]) => a.start - b.start);
-  } catch {
-    throw notJson();
-  }
 }
 
 /** A Run's solver and problems: nearly all of its bytes, and seldom selected. Each is validated on first use. */
@@ -52,6 +44,11 @@ export class RunBulk {
     private readonly deferred: Deferred,
   ) {}
 
+  /** Whether it holds on to the API's whole answer. */
+  get isDeferred(): boolean {
+    return (this.deferred.solverCode ?? this.deferred.problems) !== undefined;
+  }
+
   /** The solver as text, or, when it is large, as a JSON string literal that is safe to copy into an answer. */
   solver(): string | Buffer {
     const json = this.deferred.solverCode;
@@ -65,7 +62,7 @@ export class RunBulk {
   problems(): ProblemSnapshot[] {
     const json = this.deferred.problems;
     try {
-      this.#problems ??= json ? validateProblems(parseJson(json.toString())) : this.decoded.problems;
+      this.#problems ??= json ? decodeProblems(json) : this.decoded.problems;
       return this.#problems;
     } catch (error) {
       this.isDamaged = true;
@@ -79,12 +76,14 @@ export class RunBulk {
   }
 }
 
-function isStringLiteral(json: Buffer): boolean {
-  try {
-    // JSON's syntax is all ASCII, so Latin-1 checks it as well as UTF-8 would, without the cost of decoding.
-    JSON.parse(json.toString("latin1"));
-    return isUtf8(json);
-  } catch {
-    return false;
-  }
+/** A Run repeats one 1 KB proof policy for nearly every problem, so they all get the same object. */
+function decodeProblems(json: Buffer): ProblemSnapshot[] {
+  const parsed = readingJson(() => parseSharingMember(json, "proofPolicy")) as ProblemSnapshot[];
+  const problems = validateProblems(parsed);
+  // Validation has made a copy for each.
+  const usual = problems[0]?.proofPolicy;
+  problems.forEach((problem, index) => {
+    if (usual && parsed[index]?.proofPolicy === parsed[0]?.proofPolicy) problem.proofPolicy = usual;
+  });
+  return problems;
 }

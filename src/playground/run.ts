@@ -6,10 +6,10 @@ import { dataDecoder } from "./shapes.ts";
 /** Parsed JSON takes about this many times its text, at most. */
 const PARSED_GROWTH = 3;
 
-export interface RunParams extends Omit<RunRecord["params"], "solverCode" | "problems"> {
-  /** Absent from a Run that has been through `withoutBulk`. */
+export type RunParams = Omit<RunRecord["params"], "solverCode" | "problems"> & {
+  /** Absent from a large Run that has been through `withoutBulk`. */
   bulk?: RunBulk;
-}
+};
 
 export interface Run extends Omit<RunRecord, "params"> {
   params: RunParams;
@@ -22,13 +22,11 @@ const decodeRecord = dataDecoder(runShape);
 export function decodeRun(body: Buffer): Run {
   const { rest, deferred } = cutBulk(body);
   const record = decodeRecord(rest);
-  const { solverCode, problems, ...params } = record.params;
+  const { solverCode, problems } = record.params;
   const parsedBytes = body.length - (deferred.solverCode?.length ?? 0);
-  return {
-    ...record,
-    params: { ...params, bulk: new RunBulk({ solverCode, problems }, deferred) },
-    sizeBytes: body.length + PARSED_GROWTH * parsedBytes,
-  };
+  // Added in place: a spread of these objects costs more than validating them.
+  Object.assign(record.params, { bulk: new RunBulk({ solverCode, problems }, deferred) });
+  return Object.assign(record, { sizeBytes: body.length + PARSED_GROWTH * parsedBytes });
 }
 
 export function runResource(runId: string): Resource<Run> {
@@ -37,7 +35,7 @@ export function runResource(runId: string): Resource<Run> {
 
 /** Lets the 600 KB behind a Run be freed while its small fields are still in use. */
 export function withoutBulk(run: Run): Run {
-  return { ...run, params: { ...run.params, bulk: undefined } };
+  return run.params.bulk?.isDeferred ? { ...run, params: { ...run.params, bulk: undefined } } : run;
 }
 
 /** Finished and settled: nothing about the Run can change again. */

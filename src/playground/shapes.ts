@@ -18,15 +18,12 @@ export function invalidResponse(problem: string): Fault {
   );
 }
 
-export function notJson(): Fault {
-  return invalidResponse("is not valid JSON");
-}
-
-export function parseJson(text: string): unknown {
+/** The parser's own message would quote the body. */
+export function readingJson<Value>(read: () => Value): Value {
   try {
-    return JSON.parse(text);
+    return read();
   } catch {
-    throw notJson();
+    throw invalidResponse("is not valid JSON");
   }
 }
 
@@ -45,5 +42,5 @@ export function validator<Shape extends z.ZodType>(shape: Shape, parent: readonl
 /** Makes the decoder of a successful answer that carries `shape` as its `data`. */
 export function dataDecoder<Data>(shape: z.ZodType<Data>): (body: Buffer) => Data {
   const validate = validator(z.object({ ok: z.literal(true).optional(), data: shape }));
-  return (body) => validate(parseJson(body.toString())).data;
+  return (body) => validate(readingJson(() => JSON.parse(body.toString()))).data;
 }

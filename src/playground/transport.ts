@@ -9,7 +9,12 @@ import { VERSION } from "../base/version.ts";
 import { PLAYGROUND_PATH } from "./resource.ts";
 import { invalidResponse } from "./shapes.ts";
 
-const USER_AGENT = `sair-graphql/${VERSION}`;
+const READ_HEADERS = Object.entries({
+  "user-agent": `sair-graphql/${VERSION}`,
+  accept: "application/json",
+  "accept-encoding": "gzip, br",
+}).flat();
+const WRITE_HEADERS = [...READ_HEADERS, "content-type", "application/json"];
 const DECOMPRESSORS = new Map([
   ["gzip", gunzipSync],
   ["br", brotliDecompressSync],
@@ -54,11 +59,7 @@ export class Transport {
 
   send({ path, key, body }: ApiRequest, cancellation: Cancellation): Promise<Answer | NoAnswer> {
     const isRead = body === undefined;
-    const headers = [
-      ...["authorization", `Bearer ${key}`, "user-agent", USER_AGENT],
-      ...["accept", "application/json", "accept-encoding", "gzip, br"],
-      ...(isRead ? [] : ["content-type", "application/json"]),
-    ];
+    const headers = ["authorization", `Bearer ${key}`, ...(isRead ? READ_HEADERS : WRITE_HEADERS)];
     return new Promise((resolve) => {
       // A write's answer is never given up for want of room: it is the only news of what was spent.
       const receiver = new Receiver(resolve, cancellation, isRead ? this.bytesInFlight : undefined);

@@ -3,23 +3,25 @@ import { isFault } from "../base/fault.ts";
 import type { Splicer } from "../base/splicer.ts";
 import type { Caller, Reader } from "../caller/caller.ts";
 import type { Resource } from "../playground/resource.ts";
-import { type Run, withoutBulk } from "../playground/run.ts";
+import type { Run } from "../playground/run.ts";
 import { type Usage, usageResource } from "../playground/usage.ts";
 
 export interface Operation extends Reader {
   /** Throws UNAUTHENTICATED without a usable key, so that only fields that call the API need one. */
   caller(): Caller;
-  /** Whether any selected field needs a Run's solver or problems. */
-  selectsBulk: boolean;
   /** Present where the transport can take bytes. */
   splicer?: Splicer;
 }
 
-/** The API has no batch routes, so keys load one by one, and a slow one holds up no other. */
+const NOW = Promise.resolve();
+
+/**
+ * The API has no batch routes, so a batch starts its reads side by side and answers with their promises.
+ * DataLoader hands each on to its caller, so a slow or failed read touches no other.
+ */
 function loaderOf<Key, Value>(load: (key: Key) => Promise<Value>, cacheKeyFn: (key: Key) => string) {
-  return new DataLoader<Key, Value, string>((keys) => Promise.all(keys.map(async (key) => load(key))), {
-    batch: false,
-    batchScheduleFn: queueMicrotask,
+  return new DataLoader<Key, Value, string>(async (keys) => keys.map(load) as Value[], {
+    batchScheduleFn: (dispatch) => NOW.then(dispatch),
     cacheKeyFn,
   });
 }
@@ -46,10 +48,7 @@ export class Context {
 
   run(runId: string): Promise<Run> {
     const { operation } = this;
-    this.#runs ??= loaderOf(async (id) => {
-      const run = await operation.caller().run(id, operation, () => this.usage());
-      return operation.selectsBulk ? run : withoutBulk(run);
-    }, String);
+    this.#runs ??= loaderOf((id) => operation.caller().run(id, operation, () => this.usage()), String);
     return this.#runs.load(runId.trim());
   }
 

@@ -21,9 +21,11 @@ const ProofPolicyType = builder.objectRef<ProblemSnapshot["proofPolicy"]>("Proof
       description: "Declarations, by full name.",
       extensions: costs({ bytes: 50 }),
     }),
-    allowedDeclarationPrefixes: t.exposeStringList("allowedDeclarationPrefixes", {
+    allowedDeclarationPrefixes: t.stringList({
       description: "Any declaration whose name starts with one of these.",
       extensions: costs({ bytes: 900 }),
+      resolve: ({ allowedDeclarationPrefixes: prefixes }, _, { operation }) =>
+        operation.splicer?.standInForList(prefixes) ?? prefixes,
     }),
   }),
 });

@@ -55,7 +55,12 @@ export const RunType = builder.objectRef<Run>("Run").implement({
     credits: t.field({
       type: RunCreditsType,
       description: "What the Run holds and what it costs, in credits.",
-      resolve: ({ credits, usage }) => ({ ...credits, costUsd: usage.costUsd }),
+      resolve: ({ credits: { rate, held, charged }, usage }) => ({
+        rate,
+        held,
+        charged,
+        costUsd: usage.costUsd,
+      }),
     }),
     usage: t.expose("usage", { type: RunUsageType, description: "Model and judge use so far." }),
     canCancel: t.exposeBoolean("canCancel", {

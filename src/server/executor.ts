@@ -2,6 +2,7 @@ import { type ExecutionArgs, type ExecutionResult, execute, type OperationDefini
 import { type CompiledQuery, compileQuery, isCompiledQuery } from "graphql-jit";
 import { LRUCache } from "lru-cache";
 import { KIB, MIB } from "../base/limits.ts";
+import type { Context } from "../schema/context.ts";
 import { parsedBytes } from "./document-cache.ts";
 import { shapesOf } from "./document-shape.ts";
 
@@ -19,9 +20,14 @@ export class Executor {
   execute(
     args: ExecutionArgs,
     operation: OperationDefinitionNode,
+    contextValue: Context,
+    rootValue?: unknown,
   ): ExecutionResult | Promise<ExecutionResult> {
     const compiled = this.#compiled.get(operation) ?? this.#compileIfDue(args, operation);
-    return compiled ? compiled.query(args.rootValue, args.contextValue, args.variableValues) : execute(args);
+    return (
+      compiled?.query(rootValue, contextValue, args.variableValues) ??
+      execute({ ...args, contextValue, rootValue })
+    );
   }
 
   #compileIfDue({ schema, document, operationName }: ExecutionArgs, operation: OperationDefinitionNode) {

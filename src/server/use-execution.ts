@@ -65,7 +65,7 @@ export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: Ex
         selectsBulk: cost.selectsBulk,
         splicer,
       });
-      return await executor.execute({ ...args, contextValue: context }, operation);
+      return await executor.execute(args, operation, context);
     } finally {
       // Not when the client leaves: a creation goes on without it.
       release();
@@ -89,19 +89,10 @@ export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: Ex
     countStream(life);
     const { caller, release } = leaseFor(exchange);
     life.onCancel(release);
-    const withFreshLoaders = (rootValue?: unknown) => ({
-      ...args,
-      rootValue,
-      contextValue: new Context({
-        caller,
-        cancellation: life,
-        isWatcher: true,
-        selectsBulk: cost.selectsBulk,
-      }),
-    });
+    const watcher = { caller, cancellation: life, isWatcher: true, selectsBulk: cost.selectsBulk };
     return new EventStream({
-      args: withFreshLoaders(),
-      resolveEvent: (state) => executor.execute(withFreshLoaders(state), operation),
+      args: { ...args, contextValue: new Context(watcher) },
+      resolveEvent: (state) => executor.execute(args, operation, new Context(watcher), state),
       // Subscribers share the Run itself, so an event costs only its own text.
       eventBytes: cost.answerBytes,
       bytesInFlight,
