@@ -8,6 +8,7 @@ import { RUNS } from "./data.ts";
 const encode = (data: unknown) => Buffer.from(JSON.stringify({ ok: true, data }));
 const encoded = new Map<string, Buffer>();
 let calls = 0;
+let lastCallAt = 0;
 let liveProgress = 0;
 
 function dataAt(route: string): unknown {
@@ -41,8 +42,9 @@ function bodyFor(route: string, isGzip: boolean): Buffer {
 createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
   const { url = "", method, headers } = request;
   if (url === "/advance") liveProgress++;
-  if (!url.startsWith(PLAYGROUND_PATH)) return response.end(`${calls}`);
+  if (!url.startsWith(PLAYGROUND_PATH)) return response.end(`${url === "/last-call" ? lastCallAt : calls}`);
   calls++;
+  lastCallAt = Date.now();
   if (method === "POST") return request.resume().on("end", () => response.end(encode({ runId: "small" })));
   const route = url.slice(PLAYGROUND_PATH.length).replace(/-\d+/, "");
   const isGzip = headers.authorization?.startsWith("Bearer gzip") === true;
