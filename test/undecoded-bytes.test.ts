@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findMembers, holdsMoreValuesThan } from "../src/base/json-bytes.ts";
+import { findMembers, holdsMoreValuesThan, isStringLiteral } from "../src/base/json-bytes.ts";
 import { codesOf } from "./support/client.ts";
 import {
   asSelected,
@@ -71,7 +72,11 @@ test("a Run equals JSON.parse's for any key order, spacing, escapes and chunk bo
   const sizes = fc.constantFrom(0, 1, 60);
   await fc.assert(
     fc.asyncProperty(trickyText, sizes, sizes, randomness, async (text, solverSize, problemCount, random) => {
-      const policyOf = (index) => ({ ...SMALL_POLICY, allowedAxioms: index % 7 === 6 ? [text] : [] });
+      const policyOf = (index) => ({
+        ...SMALL_POLICY,
+        allowedAxioms: index % 7 === 6 ? [text] : [],
+        allowedDeclarationPrefixes: Array(index % 5 === 4 ? 17 : 16).fill(text),
+      });
       const problems = snapshots(problemCount).map((problem, index) => ({
         ...problem,
         lhsText: text,
@@ -127,6 +132,25 @@ test("members are found, and values counted, as JSON.parse would", () => {
       },
     ),
     { seed: 6, numRuns: 500 },
+  );
+});
+
+test("a string literal is valid exactly when JSON.parse takes it and it is UTF-8", () => {
+  const byte = fc.oneof(fc.constantFrom(...Buffer.from('"\\\\un0aF/ !#[]\x1f\x7f◇')), fc.nat(255));
+  const damage = fc.array(fc.tuple(fc.nat(), byte), { maxLength: 2 });
+  fc.assert(
+    fc.property(trickyText, damage, (text, changes) => {
+      const json = Buffer.from(JSON.stringify(text));
+      for (const [at, value] of changes) json[at % json.length] = value;
+      let expected = isUtf8(json) && json[0] === 0x22 && json.at(-1) === 0x22;
+      try {
+        JSON.parse(json);
+      } catch {
+        expected = false;
+      }
+      expect(isStringLiteral(json)).toBe(expected);
+    }),
+    { seed: 9, numRuns: 10_000 },
   );
 });
 

@@ -15,7 +15,7 @@ const CLOSE_ARRAY = 0x5d;
 const SPACE = 0x20;
 
 /** About as many bytes as a loop reads in the time that one native search takes to start. */
-const SHORT_STRING = 24;
+const SHORT_RUN = 24;
 
 const SINGLE_LETTER_ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) =>
   Number(Buffer.from('"\\/bfnrt').includes(byte)),
@@ -35,7 +35,7 @@ function skipSpace(json: Buffer, from: number): number {
 function endOfString(json: Buffer, start: number): number {
   let at = start + 1;
   while (at < json.length) {
-    const stop = Math.min(at + SHORT_STRING, json.length);
+    const stop = Math.min(at + SHORT_RUN, json.length);
     while (at < stop) {
       const byte = json[at];
       if (byte === QUOTE) return at + 1;
@@ -54,20 +54,34 @@ function endOfString(json: Buffer, start: number): number {
 function endOfValue(json: Buffer, start: number): number {
   let depth = 0;
   let at = start;
+  // The last container two levels down. In a list of problems it is a proof policy, and the next is the same.
+  let innerStart = 0;
+  let innerLength = 0;
   while (at < json.length) {
     const byte = json[at++];
     if (byte === QUOTE) {
       at = endOfString(json, at - 1);
       if (depth === 0) return at;
     } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-      depth++;
+      if (depth === 2 && isRepeat(json, innerStart, at - 1, innerLength)) at += innerLength - 1;
+      else if (depth++ === 2) innerStart = at - 1;
     } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
       if (--depth <= 0) return depth === 0 ? at : at - 1;
+      if (depth === 2) innerLength = at - innerStart;
     } else if (byte === COMMA && depth === 0) {
       return at - 1;
     }
   }
   return at;
+}
+
+function isRepeat(json: Buffer, earlier: number, start: number, length: number): boolean {
+  const end = start + length;
+  return (
+    length > SHORT_RUN &&
+    end <= json.length &&
+    json.compare(json, earlier, earlier + length, start, end) === 0
+  );
 }
 
 /** The members of the object at `path`. As in JSON.parse, the last of a repeated key wins. */
