@@ -46,6 +46,7 @@ describe("the error table", () => {
       "UPSTREAM_UNAVAILABLE",
     ],
     ["an HTML 404", raw(404, "<h1>1010</h1>"), "UPSTREAM_UNAVAILABLE"],
+    ["another server's JSON 404", raw(404, '{"error":{"code":"NOT_FOUND"}}'), "UPSTREAM_UNAVAILABLE"],
     ["an empty 200", raw(200, ""), "UPSTREAM_INVALID_RESPONSE"],
     ["cut-off JSON", raw(200, body(activeRun("r")).slice(0, -9)), "UPSTREAM_INVALID_RESPONSE"],
     ["a 200 that says it failed", refuse(200, "NOT_FOUND"), "UPSTREAM_INVALID_RESPONSE"],

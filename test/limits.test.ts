@@ -1,5 +1,6 @@
+import { parse } from "graphql";
 import { describe, expect, test } from "vitest";
-import { documentCache } from "../src/server/document-cache.ts";
+import { createDocumentCache } from "../src/server/document-cache.ts";
 import { codesOf, collect } from "./support/client.ts";
 import { pause } from "./support/clock.ts";
 import { activeRun, finishedRun, largeParams, RUN_FIELDS, solverParams, usage } from "./support/fixtures.ts";
@@ -165,9 +166,10 @@ describe("sizes", () => {
   });
 
   test("the document cache is bounded by size, not by count", () => {
-    const cache = documentCache(32);
-    for (let n = 0; n < 2_000; n++) cache.set(`${n}`.padEnd(8_500), {});
-    expect(cache.size).toBe(30);
+    const cache = createDocumentCache();
+    const large = parse(`{ ${"a ".repeat(4_000)}}`);
+    for (let n = 0; n < 2_000; n++) cache.set(`${n}`, large);
+    expect(cache.size).toBe(32);
   });
 });
 
@@ -226,6 +228,24 @@ describe("the process as a whole", () => {
     api.routes["/runs/r"](api.calls[0]);
     await first;
     for (let repeat = 0; repeat < 5; repeat++) expect((await query(text)).errors).toBeUndefined();
+  });
+
+  test.each([
+    ["variables", (index) => ({ query: watch("r"), variables: { junk: `${index}`.padEnd(600_000) } })],
+    ["documents", (index) => ({ query: `${watch("r")} #${index}${"\n#".repeat(2_400)}` })],
+  ])("counts the %s that open streams keep alive", async (_, operation) => {
+    const { webSocket } = await gatewayFor(
+      { "/runs/r": ok(activeRun("r")) },
+      {},
+      { bytesInFlight: 1_000_000 },
+    );
+    const client = webSocket();
+    const first = client.iterate(operation(1));
+    expect(codesOf((await first.next()).value)).toEqual([]);
+    expect((await collect(client.iterate(operation(2)))).map(codesOf)).toEqual([["OVERLOADED"]]);
+    await first.return();
+    await pause();
+    expect(codesOf((await client.iterate(operation(3)).next()).value)).toEqual([]);
   });
 
   test("at shutdown, lets a large answer finish its way to a slow client", async () => {

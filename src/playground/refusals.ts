@@ -7,7 +7,10 @@ const MAX_QUOTED_LENGTH = 300;
 /** Anything shorter is a typo, and blanking it out would only garble the API's words. */
 const MIN_SECRET_LENGTH = 4;
 
-const errorEnvelope = z.object({ error: z.object({ code: z.string(), message: z.string().optional() }) });
+const errorEnvelope = z.object({
+  ok: z.literal(false),
+  error: z.object({ code: z.string(), message: z.string().optional() }),
+});
 
 type Meaning = [code: FaultCode, advice: string];
 

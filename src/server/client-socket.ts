@@ -14,6 +14,7 @@ export class ClientSocket extends WebSocket {
   readonly life = new Cancellation();
   requestId = "";
   authorization: unknown;
+  lastMessageBytes = 0;
   readonly #owedAnswers = new Set<object>();
   #isStopping = false;
 

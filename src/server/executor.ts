@@ -49,7 +49,7 @@ export class Executor {
     if (!isCompiledQuery(compiled)) return;
     // An entry keeps its whole document alive. If it is evicted, the operation earns its place again.
     this.#compiled.set(operation, compiled, {
-      size: parsedBytes(text) + selections * COMPILED_BYTES_PER_SELECTION,
+      size: parsedBytes(document) + selections * COMPILED_BYTES_PER_SELECTION,
     });
     this.#runs.delete(operation);
   }

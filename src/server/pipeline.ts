@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { Cancellation } from "../base/cancellation.ts";
 import type { Capacity } from "../base/capacity.ts";
 import { schema } from "../schema/schema.ts";
-import { documentCache } from "./document-cache.ts";
+import { createDocumentCache } from "./document-cache.ts";
 import { codeOf, failure, formatResult } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { useDocumentLimits } from "./use-document-limits.ts";
@@ -34,15 +34,16 @@ export class Pipeline {
   #running = 0;
 
   constructor(private readonly options: PipelineOptions) {
+    const documentCache = createDocumentCache();
     this.#yoga = createYoga<{ exchange: Exchange }>({
       schema,
       plugins: [
         // First, since it supplies the document that the others work on.
         ...(options.trustedDocuments ? [useTrustedDocuments(options.trustedDocuments)] : []),
-        useDocumentLimits(),
+        useDocumentLimits(documentCache),
         useExecution(options),
       ],
-      parserAndValidationCache: { documentCache: documentCache(32), errorCache: documentCache(4) },
+      parserAndValidationCache: { documentCache, errorCache: { get: () => undefined, set() {} } },
       // errors.ts masks and logs, since some errors arise before Yoga has seen the operation.
       maskedErrors: false,
       logging: false,

@@ -53,6 +53,14 @@ function parseWithinLimits(text: string): DocumentNode {
 }
 
 /** The checks are part of parsing, so the parser's cache spares a repeated document them too. */
-export function useDocumentLimits(): Plugin {
-  return { onParse: ({ setParseFn }) => setParseFn(parseWithinLimits) };
+export function useDocumentLimits(cache: { delete(text: string): void }): Plugin {
+  return {
+    onParse: ({ setParseFn }) => setParseFn(parseWithinLimits),
+    // Yoga keeps a document's errors with it, and a hundred of them far outweigh the document.
+    onValidate:
+      ({ params }) =>
+      ({ valid }) => {
+        if (!valid) cache.delete(params.documentAST.loc.source.body);
+      },
+  };
 }

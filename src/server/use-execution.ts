@@ -1,4 +1,4 @@
-import type { ExecutionArgs, ExecutionResult } from "graphql";
+import type { DocumentNode, ExecutionArgs, ExecutionResult } from "graphql";
 import type { Plugin } from "graphql-yoga";
 import type { Cancellation } from "../base/cancellation.ts";
 import type { Capacity } from "../base/capacity.ts";
@@ -8,6 +8,7 @@ import { keyIn, noUsableKey } from "../caller/bearer.ts";
 import type { Callers } from "../caller/callers.ts";
 import { Context } from "../schema/context.ts";
 import { admit } from "./admission.ts";
+import { parsedBytes } from "./document-cache.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Exchange } from "./exchange.ts";
 import { Executor } from "./executor.ts";
@@ -39,7 +40,19 @@ function workingBytes({ answerBytes, calls, runs, selectsBulk }: OperationCost):
 export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: ExecutionServices): Plugin {
   const executor = new Executor();
   const turnstile = new Turnstile();
+  const documentHolders = new WeakMap<DocumentNode, { count: number }>();
   let openStreams = 0;
+
+  /** An operation keeps its document alive whatever the cache does, and many may share one. */
+  function holdDocument(document: DocumentNode, until: Cancellation): void {
+    const holders = documentHolders.get(document) ?? { count: 0 };
+    if (holders.count === 0) bytesInFlight.take(parsedBytes(document));
+    documentHolders.set(document, holders);
+    holders.count++;
+    until.onCancel(() => {
+      if (--holders.count === 0) bytesInFlight.release(parsedBytes(document));
+    });
+  }
 
   function leaseFor({ authorization }: Exchange) {
     const key = keyIn(authorization);
@@ -55,6 +68,7 @@ export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: Ex
     const exchange = exchangeIn(args);
     const { cancellation, splicer } = exchange;
     const { operation, cost } = admit(args, exchange);
+    holdDocument(args.document, cancellation);
     bytesInFlight.takeUntil(cancellation, workingBytes(cost));
     const { caller, release } = leaseFor(exchange);
     try {
@@ -85,6 +99,7 @@ export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: Ex
         `This gateway holds ${maxStreams} open subscriptions (MAX_STREAMS), and all are in use.`,
       );
     }
+    holdDocument(args.document, exchange.cancellation);
     const life = exchange.cancellation.child();
     countStream(life);
     const { caller, release } = leaseFor(exchange);

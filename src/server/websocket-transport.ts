@@ -35,7 +35,7 @@ export class WebSocketTransport {
   readonly #requestIds = new WeakMap<IncomingMessage, string>();
 
   constructor(private readonly services: TransportServices) {
-    const { pipeline, stalledClientMs } = services;
+    const { pipeline, bytesInFlight, stalledClientMs } = services;
     const operations = new WeakMap<SubscribePayload, Cancellation>();
     this.#sockets.on("headers", (headers, request) =>
       headers.push(`X-Request-Id: ${this.#requestIds.get(request)}`),
@@ -54,7 +54,11 @@ export class WebSocketTransport {
         operations.set(payload, cancellation);
         const answered = socket.owesAnswer();
         cancellation.onCancel(answered);
-        const outcome = await pipeline.run(() => payload as GraphQLParams, {
+        const readParams = () => {
+          bytesInFlight.takeUntil(cancellation, socket.lastMessageBytes);
+          return payload as GraphQLParams;
+        };
+        const outcome = await pipeline.run(readParams, {
           requestId,
           authorization,
           cancellation,
@@ -107,6 +111,7 @@ export class WebSocketTransport {
     } catch (error) {
       return this.#refuseUnparsed(socket, message, error as Error);
     }
+    socket.lastMessageBytes = message.length;
     await handle(message.toString()).catch(() => socket.close(CloseCode.BadRequest, "Unexpected message"));
   }
 

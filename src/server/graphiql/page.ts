@@ -16,9 +16,8 @@ window.fetch = (url, init = {}) => {
 };
 self.MonacoEnvironment = { getWorkerUrl: (_, label) => "${ASSETS_PATH}" + label + ".js" };
 addEventListener("DOMContentLoaded", () => {
-  const defaultTabs = JSON.parse(document.getElementById("examples").textContent);
-  // The demo's tabs must not turn up when a real gateway takes over the same port.
-  const storage = document.getElementById("demo") ? sessionStorage : localStorage;
+  const { defaultTabs, storageName } = JSON.parse(document.getElementById("settings").textContent);
+  const storage = window[storageName];
   YogaGraphiQL.renderYogaGraphiQL(document.getElementById("root"), {
     title: "sair-graphql",
     defaultTabs,
@@ -43,6 +42,8 @@ const POLICY = [
 ].join("; ");
 
 function page(demo: DemoFacts | undefined): string {
+  // The demo's tabs must not turn up when a real gateway takes over the same port.
+  const settings = { defaultTabs: examples(demo), storageName: demo ? "sessionStorage" : "localStorage" };
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -65,10 +66,10 @@ function page(demo: DemoFacts | undefined): string {
   <label>SAIR key<input id="key" type="${demo ? "text" : "password"}" autocomplete="off" spellcheck="false"
     placeholder="sair_…" value="${demo?.key ?? ""}"></label>
   <span>Kept in memory only, until you reload.</span>
-  ${demo ? '<strong id="demo">Demo data: nothing here is real, and nothing is spent.</strong>' : ""}
+  ${demo ? "<strong>Demo data: nothing here is real, and nothing is spent.</strong>" : ""}
 </div>
 <div id="root"></div>
-<script id="examples" type="application/json">${JSON.stringify(examples(demo)).replaceAll("<", "\\u003c")}</script>
+<script id="settings" type="application/json">${JSON.stringify(settings).replaceAll("<", "\\u003c")}</script>
 <script>${START}</script>
 <script defer src="${ASSETS_PATH}graphiql.js"></script>
 </html>`;
