@@ -58,6 +58,7 @@ const CASES: Record<string, Workload> = {
   "createRun, 500 KB solver": creating(RUNS.large10.params.solverCode.slice(0, 425_000)),
   "gzip from the API, small": { ...WORKLOADS.small, key: gzipKey },
   "gzip from the API, progress": { ...WORKLOADS.progress, key: gzipKey },
+  Dashboard: WORKLOADS.dashboard,
   "Usual Run, progress": WORKLOADS.progress,
   "Ten times the Run, progress": asking(`{ run(id: "large10") { ${PROGRESS_FIELDS} } }`),
   "Usual Run, whole": WORKLOADS.whole,

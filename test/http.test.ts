@@ -86,6 +86,23 @@ test("a client that offers to upgrade to HTTP/2 is answered over HTTP/1.1", asyn
   expect((await response.toArray()).join("")).toBe('{"data":{"__typename":"Query"}}');
 });
 
+test("a repeated document gets every check that it got the first time", async () => {
+  const { post, url } = await gatewayFor();
+  const codes = async (params) => codesOf(await (await post(JSON.stringify(params))).json());
+  const invalid = "query A { nope } query B { __typename }";
+  const valid = "query A($skip: Boolean!) { __typename @skip(if: $skip) } mutation B { __typename }";
+  for (let repeat = 0; repeat < 5; repeat++) {
+    expect(await codes({ query: invalid })).toEqual(["OPERATION_RESOLUTION_FAILURE"]);
+    expect(await codes({ query: invalid, operationName: "B" })).toEqual(["GRAPHQL_VALIDATION_FAILED"]);
+    expect(await codes({ query: valid, operationName: "A", variables: { skip: false } })).toEqual([]);
+    expect(await codes({ query: valid, operationName: "A" })).toEqual(["BAD_USER_INPUT"]);
+    expect(await codes({ query: valid, operationName: "A", variables: "no" })).toEqual(["BAD_REQUEST"]);
+    expect((await fetch(`${url}?${new URLSearchParams({ query: valid, operationName: "B" })}`)).status).toBe(
+      405,
+    );
+  }
+});
+
 describe("CORS", () => {
   const LISTED = "HTTPS://App.Example.com/ , https://other.example";
 

@@ -1,5 +1,5 @@
 import type { ExecutionResult, FormattedExecutionResult } from "graphql";
-import { createYoga, type GraphQLParams, isAsyncIterable } from "graphql-yoga";
+import { createYoga, type GraphQLParams, isAsyncIterable, type Plugin } from "graphql-yoga";
 import type { Logger } from "pino";
 import type { Cancellation } from "../base/cancellation.ts";
 import type { Capacity } from "../base/capacity.ts";
@@ -7,8 +7,9 @@ import { schema } from "../schema/schema.ts";
 import { createDocumentCache } from "./document-cache.ts";
 import { codeOf, failure, formatResult } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
+import { createExecution, type ExecutionServices } from "./execution.ts";
 import { useDocumentLimits } from "./use-document-limits.ts";
-import { type ExecutionServices, useExecution } from "./use-execution.ts";
+import { useKnownQueries } from "./use-known-queries.ts";
 import { useTrustedDocuments } from "./use-trusted-documents.ts";
 
 export type Outcome = ExecutionResult | AsyncIterableIterator<ExecutionResult>;
@@ -35,13 +36,18 @@ export class Pipeline {
 
   constructor(private readonly options: PipelineOptions) {
     const documentCache = createDocumentCache();
+    const { execute, subscribe } = createExecution(options);
     this.#yoga = createYoga<{ exchange: Exchange }>({
       schema,
       plugins: [
         // First, since it supplies the document that the others work on.
         ...(options.trustedDocuments ? [useTrustedDocuments(options.trustedDocuments)] : []),
         useDocumentLimits(documentCache),
-        useExecution(options),
+        useKnownQueries(documentCache, execute),
+        {
+          onExecute: ({ setExecuteFn }) => setExecuteFn(execute),
+          onSubscribe: ({ setSubscribeFn }) => setSubscribeFn(subscribe),
+        } satisfies Plugin,
       ],
       parserAndValidationCache: { documentCache, errorCache: { get: () => undefined, set() {} } },
       // errors.ts masks and logs, since some errors arise before Yoga has seen the operation.

@@ -1,5 +1,4 @@
 import type { DocumentNode, ExecutionArgs, ExecutionResult } from "graphql";
-import type { Plugin } from "graphql-yoga";
 import type { Cancellation } from "../base/cancellation.ts";
 import type { Capacity } from "../base/capacity.ts";
 import { KIB, limitExceeded } from "../base/limits.ts";
@@ -37,7 +36,7 @@ function workingBytes({ answerBytes, calls, runs, selectsBulk }: OperationCost):
 }
 
 /** Admits each operation, ties it to its key's state, and runs it. */
-export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: ExecutionServices): Plugin {
+export function createExecution({ callers, bytesInFlight, maxStreams, metrics }: ExecutionServices) {
   const executor = new Executor();
   const turnstile = new Turnstile();
   const documentHolders = new WeakMap<DocumentNode, { count: number }>();
@@ -116,8 +115,5 @@ export function useExecution({ callers, bytesInFlight, maxStreams, metrics }: Ex
     });
   }
 
-  return {
-    onExecute: ({ setExecuteFn }) => setExecuteFn(execute),
-    onSubscribe: ({ setSubscribeFn }) => setSubscribeFn(subscribe),
-  };
+  return { execute, subscribe };
 }
