@@ -90,5 +90,6 @@ test("it fits a phone, and another key sees an error and nothing of the first", 
     .toEqual(Array(2).fill(expect.stringContaining("did not accept this key")));
   expect(await page.locator("body").innerText()).not.toContain("finite-models");
   expect(await stored()).not.toContain("sair_wrong_key");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   await screenshot("wrong-key");
 });
