@@ -1,11 +1,10 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { codesOf } from "./support/client.ts";
 import { NOWHERE } from "./support/command.ts";
 import { activeRun, usage } from "./support/fixtures.ts";
 import { gatewayFor, KEY } from "./support/gateway.ts";
+import { collectGarbage } from "./support/heap.ts";
 import { drop, hang, inTurn, ok, raw, refuse, scriptedApi } from "./support/scripted-api.ts";
 
 const RUN = '{ run(id: "r") { id } }';
@@ -140,8 +139,7 @@ describe("retries and the deadline", () => {
     );
     const pending = query(TWO_RUNS);
     await expect.poll(() => api.calls).toHaveLength(2);
-    setFlagsFromString("--expose-gc");
-    runInNewContext("gc")();
+    collectGarbage();
     const answer = await pending;
     expect(answer.data).toEqual({ a: { id: "a" }, b: null });
     expect(codesOf(answer)).toEqual(["UPSTREAM_TIMEOUT"]);

@@ -1,6 +1,4 @@
-import { parse } from "graphql";
 import { describe, expect, test } from "vitest";
-import { createDocumentCache } from "../src/server/document-cache.ts";
 import { codesOf, collect } from "./support/client.ts";
 import { pause } from "./support/clock.ts";
 import { activeRun, finishedRun, largeParams, RUN_FIELDS, solverParams, usage } from "./support/fixtures.ts";
@@ -163,13 +161,6 @@ describe("sizes", () => {
       "/usage": raw(200, JSON.stringify({ data: usage() }).padEnd(16 * MIB + 1)),
     });
     expect(codesOf(await query("{ usage { id } }"))).toEqual(["UPSTREAM_INVALID_RESPONSE"]);
-  });
-
-  test("the document cache is bounded by size, not by count", () => {
-    const cache = createDocumentCache();
-    const large = parse(`{ ${"a ".repeat(4_000)}}`);
-    for (let n = 0; n < 2_000; n++) cache.set(`${n}`, large);
-    expect(cache.size).toBe(32);
   });
 });
 

@@ -3,7 +3,7 @@ import { Fault } from "./fault.ts";
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 
-/** The table in docs/limits.md, in the same order. */
+/** Users read these in docs/limits.md. */
 export const LIMITS = {
   requestBytes: 4 * MIB,
   jsonValues: 5_000,

@@ -4,7 +4,7 @@ import { schema } from "../schema/schema.ts";
 
 /**
  * Takes a query whose document Yoga has already passed straight to `execute`. Its parse and validate hooks
- * would only find their own cached results, at a sixth of the cost of a small request.
+ * would only find their own cached results, at a tenth of the cost of a small request.
  */
 export function useKnownQueries(
   documents: { get(text: string): DocumentNode | undefined },
