@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { busyTable } from "../base/busy-table.ts";
 import { CallBudget } from "./call-budget.ts";
 import { Caller, type CallerServices } from "./caller.ts";
 import { FinishedRuns } from "./finished-runs.ts";
@@ -16,7 +17,7 @@ export interface Lease {
  * the key itself is forgotten, and what remains (budget, finished Runs) is filed under its SHA-256 digest.
  */
 export class Callers {
-  readonly #active = new Map<string, { caller: Caller; budget: CallBudget; leases: number }>();
+  readonly #active = busyTable<{ caller: Caller; budget: CallBudget; leases: number }>();
   readonly #idleBudgets = new LRUCache<string, CallBudget>({ max: MAX_IDLE_BUDGETS });
   readonly #finishedRuns: FinishedRuns;
 
@@ -29,13 +30,13 @@ export class Callers {
 
   lease(key: string): Lease {
     const owner = hash("sha256", key, "base64");
-    const active = this.#active.get(owner) ?? this.#activate(owner, key);
+    const active = this.#active[owner] ?? this.#activate(owner, key);
     active.leases++;
     return {
       caller: active.caller,
       release: () => {
         if (--active.leases > 0) return;
-        this.#active.delete(owner);
+        delete this.#active[owner];
         if (active.budget.isWorthKeeping) this.#idleBudgets.set(owner, active.budget);
       },
     };
@@ -49,7 +50,7 @@ export class Callers {
     const budget = this.#idleBudgets.get(owner) ?? new CallBudget();
     const caller = new Caller(key, budget, this.#finishedRuns.shelfOf(owner), this.services);
     const active = { caller, budget, leases: 0 };
-    this.#active.set(owner, active);
+    this.#active[owner] = active;
     return active;
   }
 }

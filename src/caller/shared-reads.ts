@@ -1,3 +1,4 @@
+import { busyTable } from "../base/busy-table.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import type { Metrics } from "../base/metrics.ts";
 
@@ -12,13 +13,13 @@ type StartRead<Value> = (cancellation: Cancellation, isCurrent: () => boolean) =
 
 /** One key's reads in flight. Identical ones share a call; nothing is kept once it ends. */
 export class SharedReads {
-  readonly #flights = new Map<string, Flight>();
+  #flights = busyTable<Flight>();
 
   constructor(private readonly metrics: Metrics) {}
 
   join<Value>(path: string, waiter: Cancellation, start: StartRead<Value>): Promise<Value> {
     if (waiter.reason) return Promise.reject(waiter.reason);
-    const existing = this.#flights.get(path);
+    const existing = this.#flights[path];
     if (existing) this.metrics.callsSaved("shared_read", 1);
     const flight = existing ?? this.#launch(path, start);
     flight.waiters++;
@@ -42,20 +43,20 @@ export class SharedReads {
 
   /** Calls in flight go on for those already waiting, but no later read joins them. */
   outdateAll(): void {
-    this.#flights.clear();
+    this.#flights = busyTable();
   }
 
   #launch(path: string, start: StartRead<unknown>): Flight {
     const cancellation = new Cancellation();
-    const result = start(cancellation, () => this.#flights.get(path) === flight);
+    const result = start(cancellation, () => this.#flights[path] === flight);
     const flight: Flight = { result, cancellation, waiters: 0 };
     const forget = () => this.#forget(path, flight);
     result.then(forget, forget);
-    this.#flights.set(path, flight);
+    this.#flights[path] = flight;
     return flight;
   }
 
   #forget(path: string, flight: Flight): void {
-    if (this.#flights.get(path) === flight) this.#flights.delete(path);
+    if (this.#flights[path] === flight) delete this.#flights[path];
   }
 }
