@@ -46,12 +46,16 @@ const origins = readWith("`*`, or origins such as https://app.example.com separa
   return urls.length > 0 && areOrigins ? urls.map((url) => url.origin) : undefined;
 });
 
-const manifest = readWith("the path of a readable JSON file that maps each id to a document", (path) => {
-  const documents = z
-    .record(z.string(), z.string())
-    .parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
-  return new Map(Object.entries(documents));
-});
+const manifest = readWith("the path of a readable file", (path) =>
+  new TextDecoder().decode(readFileSync(path)),
+)
+  .pipe(
+    readWith("a file of valid JSON, with no comments or trailing commas", (text): unknown =>
+      JSON.parse(text),
+    ),
+  )
+  .pipe(z.record(z.string(), z.string("a document's text"), "a JSON object from ids to documents"))
+  .transform((documents) => new Map(Object.entries(documents)));
 
 const LOG_LEVELS = ["silent", "fatal", "error", "warn", "info", "debug", "trace"] as const;
 const port = wholeNumber(0, 65_535);
@@ -83,6 +87,6 @@ export function readConfig(environment: Record<string, string | undefined>): Con
   const result = settings.safeParse(Object.fromEntries(given));
   if (result.success) return result.data;
   throw new SettingError(
-    result.error.issues.map(({ path, message }) => `${path.join()} must be ${message}.`).join(" "),
+    result.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)} must be ${message}.`).join(" "),
   );
 }

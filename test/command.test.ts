@@ -34,7 +34,7 @@ test.each([
   [[], { PORT: "http" }, "PORT must be a whole number"],
   [["--port", "70000"], {}, "PORT must be a whole number"],
   [["--dmeo"], {}, "--dmeo"],
-  [[], { TRUSTED_DOCUMENTS: "missing.json" }, "TRUSTED_DOCUMENTS must be"],
+  [[], { TRUSTED_DOCUMENTS: "missing.json" }, "TRUSTED_DOCUMENTS must be the path of a readable file"],
 ])("%j %j gives one clear line", async (args, settings, expected) => {
   const { code, stderr } = await runCommand(args, settings).exited;
   expect([code, stderr.split("\n")]).toEqual([1, [expect.stringContaining(expected), ""]]);

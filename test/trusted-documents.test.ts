@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { readConfig } from "../src/config.ts";
 import { CreditsDocument, RunProgressDocument } from "./generated/graphql.ts";
 import { codesOf, collect } from "./support/client.ts";
-import { ROOT } from "./support/command.ts";
+import { ROOT, runCommand } from "./support/command.ts";
 import { finishedRun, usage } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
 import { ok } from "./support/scripted-api.ts";
@@ -55,8 +55,23 @@ test("a query runs by either form of its id, and nothing else does", async () =>
   expect(codesOf(await query("{ __schema { description } }"))).toEqual(["PERSISTED_QUERY_ID_REQUIRED"]);
 });
 
-test("a manifest that was saved on Windows reads the same", () => {
+function saved(text) {
   const path = `${mkdtempSync(`${tmpdir()}/manifest-`)}/documents.json`;
-  writeFileSync(path, `\ufeff${readFileSync(TRUSTED_DOCUMENTS, "utf8").replaceAll("\n", "\r\n")}`);
-  expect(readConfig({ TRUSTED_DOCUMENTS: path })).toEqual(readConfig({ TRUSTED_DOCUMENTS }));
+  writeFileSync(path, text);
+  return { TRUSTED_DOCUMENTS: path };
+}
+
+test("a manifest that was saved on Windows reads the same", () => {
+  const text = `\ufeff${readFileSync(TRUSTED_DOCUMENTS, "utf8").replaceAll("\n", "\r\n")}`;
+  expect(readConfig(saved(text))).toEqual(readConfig({ TRUSTED_DOCUMENTS }));
+});
+
+test.each([
+  ['{ "a": "{ usage { id } }", }', "TRUSTED_DOCUMENTS must be a file of valid JSON"],
+  ["[]", "TRUSTED_DOCUMENTS must be a JSON object"],
+  ['{ "a": null }', "TRUSTED_DOCUMENTS.a must be a document's text"],
+  ['{ "a": "{ usage {" }', 'TRUSTED_DOCUMENTS["a"] must be a GraphQL document: "Syntax Error'],
+])("the manifest %s stops the start, and the line says why", async (text, expected) => {
+  const { code, stderr } = await runCommand([], saved(text)).exited;
+  expect([code, stderr.split("\n")]).toEqual([1, [expect.stringContaining(expected), ""]]);
 });

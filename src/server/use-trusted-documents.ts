@@ -2,7 +2,9 @@ import {
   defaultExtractPersistedOperationId,
   usePersistedOperations,
 } from "@graphql-yoga/plugin-persisted-operations";
+import { parse } from "graphql";
 import type { Plugin } from "graphql-yoga";
+import { SettingError } from "../config.ts";
 
 const ONLY_TRUSTED = "This gateway runs only the operations in its TRUSTED_DOCUMENTS manifest.";
 const SEND_AN_ID = {
@@ -10,7 +12,17 @@ const SEND_AN_ID = {
   extensions: { code: "PERSISTED_QUERY_ID_REQUIRED" },
 };
 
+function assertParses(text: string, id: string): void {
+  try {
+    parse(text);
+  } catch (error) {
+    const [quotedId, reason] = [id, (error as Error).message].map((part) => JSON.stringify(part));
+    throw new SettingError(`TRUSTED_DOCUMENTS[${quotedId}] must be a GraphQL document: ${reason}`);
+  }
+}
+
 export function useTrustedDocuments(manifest: ReadonlyMap<string, string>): Plugin {
+  manifest.forEach(assertParses);
   return usePersistedOperations({
     getPersistedOperation: (id) => manifest.get(id) ?? null,
     extractPersistedOperationId: (params, ...rest) =>
