@@ -1,0 +1,56 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { SETTING_NAMES } from "../src/config.ts";
+import { examples } from "../src/server/graphiql/examples.ts";
+import { codesOf } from "./support/client.ts";
+import { ROOT } from "./support/command.ts";
+import { demoGateway, gatewayFor } from "./support/gateway.ts";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8").replaceAll("\r\n", "\n");
+const PAGES = [
+  "README.md",
+  ...readdirSync(`${ROOT}docs`)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+test("every GraphQL example in the docs and in GraphiQL runs against the demo", async () => {
+  const { query, subscribe, demo } = await demoGateway();
+  const inDocs = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/```graphql\n(.*?)```/gs)].map(([, text]) => ({ query: text })),
+  );
+  expect(inDocs.length).toBeGreaterThan(5);
+  for (const { query: text, variables = "{}" } of [...inDocs, ...examples(demo)]) {
+    const stream = /^subscription/m.test(text) && subscribe(text, JSON.parse(variables));
+    if (stream) await expect.poll(() => stream.events.length).toBeGreaterThan(0);
+    const { data, errors } = stream ? stream.events[0] : await query(text, JSON.parse(variables));
+    expect(errors, text).toBeUndefined();
+    expect(Object.values(data).flat(), text).not.toContain(null);
+  }
+});
+
+test("outside the demo, GraphiQL's creation can't spend credits as it stands", async () => {
+  const { query, api } = await gatewayFor();
+  const creation = examples(undefined).find((example) => example.query.includes("createRun"));
+  expect(codesOf(await query(creation.query, JSON.parse(creation.variables)))).toEqual(["BAD_USER_INPUT"]);
+  expect(api.calls).toEqual([]);
+});
+
+test.each(["dashboard/src/socket.ts", "clients/apollo.ts", "dashboard/src/urql.ts", "clients/relay.ts"])(
+  "the page for frontends shows the tested examples/%s",
+  (file) => {
+    expect(read("docs/frontends.md")).toContain(read(`examples/${file}`));
+  },
+);
+
+test("every setting is documented", () => {
+  expect(SETTING_NAMES.filter((name) => !read("docs/settings.md").includes(`| \`${name}\` |`))).toEqual([]);
+});
+
+test.each(PAGES)("the links in %s lead to files", (page) => {
+  const targets = [...read(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, target]) =>
+    join(ROOT, dirname(page), target),
+  );
+  expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+});
