@@ -1,6 +1,6 @@
 import type { Cancellation } from "../base/cancellation.ts";
 import { overloaded } from "../base/capacity.ts";
-import { Fault } from "../base/fault.ts";
+import { type Fault, isFault } from "../base/fault.ts";
 import { LIMITS } from "../base/limits.ts";
 import { WaitingLine } from "../base/waiting-line.ts";
 
@@ -29,8 +29,7 @@ export class ReadQueue {
     } catch (error) {
       // A whole deadline has passed with no answer for this key, so those in line would only wait out their own.
       const isSilent = this.#answers === answersBefore;
-      if (isSilent && error instanceof Fault && error.code === "UPSTREAM_TIMEOUT")
-        this.#line?.refuseAll(error);
+      if (isSilent && isFault(error, "UPSTREAM_TIMEOUT")) this.#line?.refuseAll(error as Fault);
       throw error;
     } finally {
       // The place passes straight to the next in line, so that a newcomer can't take it.

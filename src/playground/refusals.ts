@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Fault, type FaultCode } from "../base/fault.ts";
+import { Fault, type FaultCode, isFault } from "../base/fault.ts";
 import { rateLimitOf } from "./rate-limit.ts";
 import type { Answer } from "./transport.ts";
 
@@ -82,5 +82,5 @@ export function outcomeUnknown({ details }: Fault): Fault {
 
 /** Whether the API turned the key itself away, as opposed to failing. */
 export function refusesKey(error: unknown): boolean {
-  return error instanceof Fault && (error.code === "UNAUTHENTICATED" || error.code === "FORBIDDEN");
+  return isFault(error, "UNAUTHENTICATED", "FORBIDDEN");
 }

@@ -19,7 +19,7 @@ export interface Run extends Omit<RunRecord, "params"> {
 
 const decodeRecord = dataDecoder(runShape);
 
-export function decodeRun(body: Buffer): Run {
+function decodeRun(body: Buffer): Run {
   const { rest, deferred } = cutBulk(body);
   const record = decodeRecord(rest);
   const { solverCode, problems } = record.params;
