@@ -58,13 +58,27 @@ const NAMESPACES = [
 ];
 
 /** Made up, and about as large as the real default policy. */
-export const PROOF_POLICY = {
+const PROOF_POLICY = {
   allowedAxioms: ["propext", "Quot.sound", "Classical.choice"],
   allowedDeclarations: ["rfl"],
   allowedDeclarationPrefixes: NAMESPACES.flatMap((name) =>
     ["", "rec", "cases", "mk", "inst", "of_"].map((member) => `${name}.${member}`),
   ),
 };
+
+/** The problems as a Run's `params` lists them. */
+export function snapshotsOf(problems: DemoProblem[], proofPolicy = PROOF_POLICY) {
+  return problems.map(({ id, lhs, rhs }, position) => ({
+    position,
+    problemId: id,
+    isCustom: false,
+    lhsName: lhs.name,
+    lhsText: lhs.text,
+    rhsName: rhs.name,
+    rhsText: rhs.text,
+    proofPolicy,
+  }));
+}
 
 /** Python-like text of about this many characters. */
 export function solverOf(length: number): string {

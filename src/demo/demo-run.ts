@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import Big from "big.js";
 import { settle } from "../credits/settlement.ts";
-import { type DemoProblem, PROOF_POLICY, randomFrom } from "./catalogue.ts";
+import { type DemoProblem, randomFrom, snapshotsOf } from "./catalogue.ts";
 
 export const RATE = 0.001;
 export const CREDITS_PER_PROBLEM = 0.1;
@@ -111,16 +111,7 @@ export function paramsOf({ solverName, solverCode, allowedModels, problems, isMa
     solverSizeBytes: Buffer.byteLength(solverCode),
     solverSha256: hash("sha256", solverCode),
     allowedModels,
-    problems: problems.map(({ id, lhs, rhs }, position) => ({
-      position,
-      problemId: id,
-      isCustom: false,
-      lhsName: lhs.name,
-      lhsText: lhs.text,
-      rhsName: rhs.name,
-      rhsText: rhs.text,
-      proofPolicy: PROOF_POLICY,
-    })),
+    problems: snapshotsOf(problems),
     marathon: isMarathon
       ? { compressionRatio: 0.5, budgetSeconds, budgetTokens: problems.length * 30_000 }
       : null,

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { PROBLEM_SETS, PROOF_POLICY, solverOf } from "../../src/demo/catalogue.ts";
+import { PROBLEMS, snapshotsOf, solverOf } from "../../src/demo/catalogue.ts";
 
 /** Overrides nested fields, and replaces arrays whole. */
 function merged(base, changes) {
@@ -17,18 +17,8 @@ export function solverParams(solverCode) {
   };
 }
 
-export function snapshots(count, proofPolicy = PROOF_POLICY) {
-  const problems = [...PROBLEM_SETS.values()].flat().slice(0, count);
-  return problems.map(({ id, lhs, rhs }, position) => ({
-    position,
-    problemId: id,
-    isCustom: false,
-    lhsName: lhs.name,
-    lhsText: lhs.text,
-    rhsName: rhs.name,
-    rhsText: rhs.text,
-    proofPolicy,
-  }));
+export function snapshots(count, proofPolicy?) {
+  return snapshotsOf([...PROBLEMS.values()].slice(0, count), proofPolicy);
 }
 
 export const SMALL_POLICY = {
