@@ -1,8 +1,8 @@
 /** The gateway beside its peers. Options: --seconds, --rounds, and --workload or --only to run a part. */
 import { parseArgs } from "node:util";
 import { CACHING_PEER, CONTENDERS, OURS } from "./contenders.ts";
-import { applyLoad, printHeader, printRow, type Workload } from "./load.ts";
-import { leaveCoreZero, MACHINE, startStubApi } from "./processes.ts";
+import { measureWarm, printHeader, printRow, type Workload } from "./load.ts";
+import { leaveCoreZero, MACHINE, startApi } from "./processes.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const CONNECTIONS = 16;
@@ -18,17 +18,13 @@ const { values: flags } = parseArgs({
 const seconds = Number(flags.seconds);
 
 leaveCoreZero();
-const api = await startStubApi();
+const api = await startApi("stub-api.ts");
 
 async function measure(start: (typeof CONTENDERS)[string], workload: Workload) {
   const server = await start(api.origin);
-  await applyLoad(server, workload, seconds, CONNECTIONS);
-  const callsBefore = await api.calls();
-  const load = await applyLoad(server, workload, seconds, CONNECTIONS);
-  const calls = ((await api.calls()) - callsBefore) / load.requests;
-  const peakMb = server.peakMb();
+  const measured = await measureWarm(server, api, workload, seconds, CONNECTIONS);
   await server.stop();
-  return { ...load, calls, peakMb };
+  return measured;
 }
 
 console.log(

@@ -1,7 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { PLAYGROUND_PATH } from "../src/playground/resource.ts";
-import { freePort, GATEWAY, pathTo, type Server, startServer } from "./processes.ts";
+import { freePort } from "../test/support/free-port.ts";
+import { GATEWAY, pathTo, type Server, startServer } from "./processes.ts";
 
 export const OURS = "sair-graphql";
 export const CACHING_PEER = "Mercurius, hand-written cache";
@@ -23,7 +24,7 @@ function startNodePeer(name: string, api: string, env = {}): Promise<Server> {
 }
 
 async function startTailcall(binary: string, api: string): Promise<Server> {
-  const PORT = `${await freePort()}`;
+  const PORT = await freePort();
   const from = (path: string) => `@http(url: "${api}${PLAYGROUND_PATH}${path}", select: "{{.data}}")`;
   mkdirSync(pathTo("dist/empty"), { recursive: true });
   writeFileSync(

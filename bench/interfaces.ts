@@ -5,8 +5,8 @@ import { getIntrospectionQuery } from "graphql";
 import { request } from "undici";
 import { RUN_FIELDS } from "../test/support/fixtures.ts";
 import { RUNS } from "./data.ts";
-import { applyLoad, printHeader, printRow, type Workload } from "./load.ts";
-import { GATEWAY, leaveCoreZero, MACHINE, type Server, startServer, startStubApi } from "./processes.ts";
+import { applyLoad, measureWarm, printHeader, printRow, type Workload } from "./load.ts";
+import { GATEWAY, leaveCoreZero, MACHINE, type Server, startApi, startServer } from "./processes.ts";
 import { TRANSPORTS } from "./subscribers.ts";
 import { PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
 
@@ -66,7 +66,7 @@ const CASES: Record<string, Workload> = {
 };
 
 leaveCoreZero();
-const api = await startStubApi();
+const api = await startApi("stub-api.ts");
 const isWanted = (name: string) =>
   process.argv.length === 2 || process.argv.slice(2).some((part) => name.includes(part));
 
@@ -117,10 +117,14 @@ console.log(`${MACHINE}. One request at a time, ${SECONDS} s of warm-up, ${SECON
 printHeader(1, "Case", "CPU µs/request", "Median ms", "p99 ms", "Peak MB", "API calls/request");
 for (const [name, workload] of Object.entries(CASES)) {
   await withGateway(name, async (gateway) => {
-    await applyLoad(gateway, workload, SECONDS, 1);
-    const callsBefore = await api.calls();
-    const { cpuPerRequest, medianMs, p99Ms, requests } = await applyLoad(gateway, workload, SECONDS, 1);
-    return [cpuPerRequest, medianMs, p99Ms, gateway.peakMb(), ((await api.calls()) - callsBefore) / requests];
+    const { cpuPerRequest, medianMs, p99Ms, peakMb, calls } = await measureWarm(
+      gateway,
+      api,
+      workload,
+      SECONDS,
+      1,
+    );
+    return [cpuPerRequest, medianMs, p99Ms, peakMb, calls];
   });
 }
 

@@ -1,5 +1,5 @@
 import { Pool } from "undici";
-import type { Server } from "./processes.ts";
+import type { Api, Server } from "./processes.ts";
 
 export interface Workload {
   body(request: number): string;
@@ -54,6 +54,20 @@ export async function applyLoad(server: Server, workload: Workload, seconds: num
     medianMs: latencies[Math.floor(requests / 2)] ?? 0,
     p99Ms: latencies[Math.floor(requests * 0.99)] ?? 0,
   };
+}
+
+/** Warms up for `seconds`, and then measures for as long again. */
+export async function measureWarm(
+  server: Server,
+  api: Api,
+  workload: Workload,
+  seconds: number,
+  connections: number,
+) {
+  await applyLoad(server, workload, seconds, connections);
+  const callsBefore = await api.calls();
+  const load = await applyLoad(server, workload, seconds, connections);
+  return { ...load, calls: ((await api.calls()) - callsBefore) / load.requests, peakMb: server.peakMb() };
 }
 
 export function printRow(...cells: (string | number)[]): void {

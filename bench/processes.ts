@@ -2,11 +2,10 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { cpus } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { listen } from "../src/base/listen.ts";
+import { freePort } from "../test/support/free-port.ts";
 
 const MICROSECONDS_PER_TICK = 1e6 / Number(execFileSync("getconf", ["CLK_TCK"]));
 const children = new Set<ChildProcess>();
@@ -27,18 +26,11 @@ export function leaveCoreZero(): void {
   execFileSync("taskset", ["-acp", "1", `${process.pid}`]);
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  const { port } = new URL(await listen(server, "127.0.0.1", 0));
-  await once(server.close(), "close");
-  return Number(port);
-}
-
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
 /** Resolves once the server answers HTTP on `env.PORT`, or on a free port. */
 export async function startServer(core: number, command: string[], env: Record<string, string>) {
-  const port = env.PORT ?? `${await freePort()}`;
+  const port = env.PORT ?? (await freePort());
   const startedAt = performance.now();
   const child = spawn("taskset", ["-c", `${core}`, ...command], {
     env: { PATH: process.env.PATH, ...env, PORT: port },
@@ -78,7 +70,9 @@ export async function startServer(core: number, command: string[], env: Record<s
   };
 }
 
-export async function startStubApi() {
-  const stub = await startServer(1, [process.execPath, "--import", "tsx", pathTo("stub-api.ts")], {});
-  return { ...stub, calls: async () => Number(await (await fetch(`${stub.origin}/calls`)).text()) };
+export type Api = Awaited<ReturnType<typeof startApi>>;
+
+export async function startApi(script: "stub-api.ts" | "faulty-api.ts") {
+  const api = await startServer(1, [process.execPath, "--import", "tsx", pathTo(script)], {});
+  return { ...api, calls: async () => Number(await (await fetch(`${api.origin}/calls`)).text()) };
 }

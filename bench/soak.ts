@@ -2,7 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { printHeader, printRow } from "./load.ts";
-import { GATEWAY, leaveCoreZero, MACHINE, pathTo, startServer } from "./processes.ts";
+import { GATEWAY, leaveCoreZero, MACHINE, startApi, startServer } from "./processes.ts";
 import { type Result, TRANSPORTS } from "./subscribers.ts";
 
 const KEYS = 200;
@@ -28,7 +28,7 @@ const seconds = Number(
   parseArgs({ options: { seconds: { type: "string", default: "300" } } }).values.seconds,
 );
 leaveCoreZero();
-const api = await startServer(1, [process.execPath, "--import", "tsx", pathTo("faulty-api.ts")], {});
+const api = await startApi("faulty-api.ts");
 const gateway = await startServer(0, GATEWAY, { SAIR_API_URL: api.origin });
 
 const totals = {
@@ -117,7 +117,7 @@ for (const close of closers) close();
 await Promise.all(users);
 
 printHeader(1, "Total", "Count");
-const apiCalls = Number(await (await fetch(api.origin)).text());
+const apiCalls = await api.calls();
 for (const row of [...Object.entries(totals), ...errorsByCode, ["API calls", apiCalls], ["Peak MB", peakMb]])
   printRow(...row);
 const faults = totals["Values of another key"] + totals["Uncoded errors"] + totals["Broken requests"];

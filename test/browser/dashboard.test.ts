@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openPage } from "../support/browser.ts";
-import { freePort, NOWHERE, ROOT } from "../support/command.ts";
+import { NOWHERE, ROOT } from "../support/command.ts";
+import { freePort } from "../support/free-port.ts";
 
 const HOSTILE_NAME = "<img src=x onerror=alert(1)>";
 let url: string;

@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { createClient } from "graphql-sse";
 import { expect, onTestFinished, test } from "vitest";
 import { clientOf, collect } from "../support/client.ts";
-import { freePort, ROOT, runCommand } from "../support/command.ts";
+import { ROOT, runCommand } from "../support/command.ts";
 import { activeRun, finishedRun, largeParams } from "../support/fixtures.ts";
+import { freePort } from "../support/free-port.ts";
 import { hang, inTurn, ok, scriptedApi } from "../support/scripted-api.ts";
 
 const WATCH = 'subscription { runUpdated(id: "r") { status } }';

@@ -1,10 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { listen } from "../../src/base/listen.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -28,11 +26,4 @@ export function runCommand(args = [], settings = {}, command = [process.execPath
     ready: async () => JSON.parse((await firstLine)[0]),
     exited: once(child, "close").then(([code]) => ({ code, ...output })),
   };
-}
-
-export async function freePort() {
-  const server = createServer();
-  const { port } = new URL(await listen(server, "127.0.0.1", 0));
-  await once(server.close(), "close");
-  return port;
 }
