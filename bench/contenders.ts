@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
-import { PLAYGROUND_PATH } from "../src/playground/resource.ts";
+import { PLAYGROUND_PATH } from "../src/api/resource.ts";
 import { freePort } from "../test/support/free-port.ts";
 import { GATEWAY, pathTo, type Server, startServer } from "./processes.ts";
 

@@ -1,6 +1,6 @@
 /** An API that signs every answer with the caller's key, and misbehaves on one call in ten. */
 import { createServer, type ServerResponse } from "node:http";
-import { PLAYGROUND_PATH } from "../src/playground/resource.ts";
+import { PLAYGROUND_PATH } from "../src/api/resource.ts";
 import { activeRun, finishedRun, usage } from "../test/support/fixtures.ts";
 import { RUNS } from "./data.ts";
 

@@ -17,7 +17,7 @@ export const pathTo = (file: string) => fileURLToPath(new URL(file, import.meta.
 export const GATEWAY = [
   process.execPath,
   ...(process.env.GATEWAY_NODE_FLAGS?.split(" ") ?? []),
-  pathTo("../dist/main.js"),
+  pathTo("../dist/cli/main.js"),
 ];
 export const MACHINE = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
 

@@ -16,7 +16,7 @@ const OPERATIONS = [
   `{ run(id: "live-0") { ${SIGNED_RUN} results { edges { node { errorSnippet } } } } }`,
   `{ usage { ${SIGNED_USAGE} } runs { edges { node { ${SIGNED_RUN} } } } }`,
   '{ run(id: "done-1") { params { solverName solverCode problems { lhsText proofPolicy { allowedDeclarationPrefixes } } } } }',
-  `mutation { createRun(input: { solverName: "s", solverCode: "", allowedModels: [], problemIds: ["p"] }) { usage { ${SIGNED_USAGE} } } }`,
+  `mutation { createRun(input: { solverName: "s", solverCode: "pass", allowedModels: [], problemIds: ["p"] }) { usage { ${SIGNED_USAGE} } } }`,
 ];
 const SUBSCRIPTIONS = [
   `subscription { runUpdated(id: "live-0") { ${SIGNED_RUN} } }`,

@@ -1,7 +1,7 @@
 /** An API whose answers are serialised in advance. A key that starts with "gzip" gets them compressed. */
 import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
-import { PLAYGROUND_PATH } from "../src/playground/resource.ts";
+import { PLAYGROUND_PATH } from "../src/api/resource.ts";
 import { activeRun, snapshots, usage } from "../test/support/fixtures.ts";
 import { RUNS } from "./data.ts";
 

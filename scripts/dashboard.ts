@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-const gateway = spawn(process.execPath, ["dist/main.js", "--demo", "--port", "0"], {
+const gateway = spawn(process.execPath, ["dist/cli/main.js", "--demo", "--port", "0"], {
   env: { ...process.env, LOG_LEVEL: "info" },
   stdio: ["ignore", "pipe", "inherit"],
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readConfig } from "../src/config.ts";
+import { readConfig } from "../src/gateway/settings.ts";
 import { clientOf } from "./support/client.ts";
 import { pause } from "./support/clock.ts";
 import { ROOT, runCommand } from "./support/command.ts";
@@ -88,7 +88,7 @@ test("on SIGTERM readiness fails, work in flight finishes, streams break off, an
   const socketQuery = client.webSocket().iterate({ query: '{ run(id: "slow") { id } }' }).next();
   const abandoned = new AbortController();
   const CREATE =
-    'mutation { createRun(input: { solverName: "", solverCode: "", allowedModels: [], problemIds: ["p"] }) { runId } }';
+    'mutation { createRun(input: { solverName: "", solverCode: "pass", allowedModels: [], problemIds: ["p"] }) { runId } }';
   const creation = client.query(CREATE, {}, { signal: abandoned.signal }).catch(() => "abandoned");
   await expect
     .poll(() => api.called())

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { SETTING_NAMES } from "../src/config.ts";
-import { examples } from "../src/server/graphiql/examples.ts";
+import { examples } from "../src/gateway/graphiql/examples.ts";
+import { SETTING_NAMES } from "../src/gateway/settings.ts";
 import { codesOf } from "./support/client.ts";
 import { ROOT } from "./support/command.ts";
 import { demoGateway, gatewayFor } from "./support/gateway.ts";

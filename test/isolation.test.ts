@@ -17,7 +17,8 @@ function trackTimers() {
         if (!repeats) due.delete(timer);
         callback(...rest.slice(1));
       }, rest[0]);
-      if (/\/src\/(base|caller|playground|server)\//.test(new Error().stack.split("\n")[2])) due.add(timer);
+      if (/\/src\/(base|caller|api|execution|gateway)\//.test(new Error().stack.split("\n")[2]))
+        due.add(timer);
       return timer;
     };
   const clear = (timer) => {

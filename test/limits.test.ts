@@ -267,7 +267,7 @@ describe("the process as a whole", () => {
     const settings = { POLL_INTERVAL_MS: "60000" };
     const gateway = await gatewayFor({ "/runs/r": ok(run) }, settings, {
       stalledClientMs: 1_000,
-      bytesInFlight: 17e6,
+      bytesInFlight: 22e6,
     });
     const stalled = await stall(gateway);
     const probe = async () => codesOf(await gateway.query(`{ run(id: "gone") { ${solvers(10)} } }`));

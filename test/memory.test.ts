@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { usageResource } from "../src/api/usage.ts";
 import { Cancellation } from "../src/base/cancellation.ts";
 import { Callers } from "../src/caller/callers.ts";
-import { usageResource } from "../src/playground/usage.ts";
 import { usage } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
 import { heldMb } from "./support/heap.ts";
@@ -32,14 +32,14 @@ test("memory levels off over 100,000 distinct keys, and a key in use is not evic
     rateLimit: { window: { remaining: 100, resetAt: Date.now() + 3_600_000 } },
   };
   let calls = 0;
-  const playground = {
+  const api = {
     async read(_resource, _key, _cancellation, observeTry) {
       calls++;
       observeTry()(answered);
       return usage();
     },
   };
-  const callers = new Callers({ playground }, 2 ** 20);
+  const callers = new Callers({ api }, 2 ** 20);
   const inUse = callers.lease("sair_in_use");
   const growth = await lateGrowthMb(100_000, async (n) => {
     const { caller, release } = callers.lease(`sair_${n}`);

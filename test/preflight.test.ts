@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { preflight } from "../src/credits/preflight.ts";
-import { settle } from "../src/credits/settlement.ts";
+import { preflight } from "../src/rules/preflight.ts";
+import { settle } from "../src/rules/settlement.ts";
 import { codesOf } from "./support/client.ts";
 import { usage } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";

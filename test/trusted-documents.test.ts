@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
-import { readConfig } from "../src/config.ts";
+import { readConfig } from "../src/gateway/settings.ts";
 import { CreditsDocument, RunProgressDocument } from "./generated/graphql.ts";
 import { codesOf, collect } from "./support/client.ts";
 import { ROOT, runCommand } from "./support/command.ts";

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findMembers, holdsMoreValuesThan, isStringLiteral } from "../src/base/json-bytes.ts";
+import { findMembers, holdsMoreValuesThan, isStringLiteral } from "../src/base/json/bytes.ts";
 import { codesOf } from "./support/client.ts";
 import {
   asSelected,

@@ -1,38 +1,137 @@
+import { busyTable } from "./busy-table.ts";
 import type { Cancellation } from "./cancellation.ts";
 import { Fault } from "./fault.ts";
 
-/** A process-wide bound on one thing in flight: API calls, or bytes. */
+/** All requests without a key count as one holder. */
+export const NO_KEY = "";
+
+interface Waiter {
+  holder: string;
+  amount: number;
+  admit(): void;
+}
+
+/**
+ * A bound on something that all keys share: calls, bytes or streams. Its last quarter is open only to a
+ * holder that would then have at most `little`, and whoever holds least goes first.
+ */
 export class Capacity {
   #used = 0;
+  readonly #held = busyTable<number>();
+  readonly #waiters = new Set<Waiter>();
 
-  constructor(private readonly max: number) {}
+  constructor(
+    private readonly max: number,
+    private readonly little: number,
+  ) {}
 
-  tryTake(amount: number): boolean {
-    if (this.#used + amount > this.max) return false;
+  /** An empty claim, which is given back when `until` is cancelled. */
+  claim(holder: string, until: Cancellation): Claim {
+    return new Claim(this, holder, until);
+  }
+
+  hasRoom(holder: string, amount: number): boolean {
+    const held = this.#heldBy(holder);
+    if (held + amount <= this.little) return this.#used + amount <= this.max;
+    for (const waiter of this.#waiters) if (this.#heldBy(waiter.holder) <= held) return false;
+    return this.#fitsOpenPart(amount);
+  }
+
+  /** Counts `amount` whether or not there is room. A negative one gives back. */
+  count(holder: string, amount: number): void {
+    const held = this.#heldBy(holder) + amount;
     this.#used += amount;
-    return true;
+    if (held > 0) this.#held[holder] = held;
+    else delete this.#held[holder];
+    if (amount < 0) this.#admitWaiters();
   }
 
-  take(amount: number): void {
-    if (!this.tryTake(amount)) throw overloaded();
+  /** Calls `admit`, which must count the amount, once there is room. Returns a function that gives up. */
+  enqueue(waiter: Waiter): () => void {
+    this.#waiters.add(waiter);
+    return () => this.#waiters.delete(waiter) && this.#admitWaiters();
   }
 
-  takeUntil(cancellation: Cancellation, amount: number): void {
-    this.take(amount);
-    cancellation.onCancel(() => this.release(amount));
+  #heldBy(holder: string): number {
+    return this.#held[holder] ?? 0;
   }
 
-  release(amount: number): void {
-    this.#used -= amount;
+  #fitsOpenPart(amount: number): boolean {
+    return this.#used + amount <= this.max * 0.75;
+  }
+
+  #admitWaiters(): void {
+    while (this.#waiters.size > 0 && this.#used < this.max) {
+      const next = this.#nextWaiter();
+      if (!next) return;
+      this.#waiters.delete(next);
+      next.admit();
+    }
+  }
+
+  #nextWaiter(): Waiter | undefined {
+    let least: Waiter | undefined;
+    let leastHeld = Infinity;
+    for (const waiter of this.#waiters) {
+      const held = this.#heldBy(waiter.holder);
+      if (held + waiter.amount <= this.little && this.#used + waiter.amount <= this.max) return waiter;
+      if (held < leastHeld) [least, leastHeld] = [waiter, held];
+    }
+    return least && this.#fitsOpenPart(least.amount) ? least : undefined;
+  }
+}
+
+/** What one request, call or stream holds of a capacity. */
+export class Claim {
+  #amount = 0;
+
+  constructor(
+    private readonly capacity: Capacity,
+    private readonly holder: string,
+    private readonly until: Cancellation,
+  ) {
+    until.onCancel(() => this.set(0));
+  }
+
+  tryAdd(amount: number): boolean {
+    const hasRoom = this.capacity.hasRoom(this.holder, amount);
+    if (hasRoom) this.set(this.#amount + amount);
+    return hasRoom;
+  }
+
+  /** Undefined if there was room. Otherwise it waits, and fails with OVERLOADED after `patienceMs`. */
+  add(amount: number, patienceMs?: number, waiting = this.until): Promise<void> | undefined {
+    if (this.tryAdd(amount)) return undefined;
+    return new Promise((resolve, reject) => {
+      const wait = waiting.child();
+      const timer =
+        patienceMs === undefined ? undefined : setTimeout(() => wait.cancel(overloaded()), patienceMs);
+      const giveUp = this.capacity.enqueue({
+        holder: this.holder,
+        amount,
+        admit: () => {
+          this.set(this.#amount + amount);
+          resolve();
+          wait.cancel();
+        },
+      });
+      wait.onCancel((reason) => {
+        clearTimeout(timer);
+        giveUp();
+        reject(reason);
+      });
+    });
+  }
+
+  /** For what is held already, such as an encoded answer: it counts whether or not there is room. */
+  set(amount: number): void {
+    const change = (this.until.reason ? 0 : amount) - this.#amount;
+    this.#amount += change;
+    if (change !== 0) this.capacity.count(this.holder, change);
   }
 }
 
 export function overloaded(): Fault {
-  return new Fault(
-    "OVERLOADED",
-    "The gateway has too much in flight. Nothing was changed: try again shortly.",
-    {
-      httpStatus: 503,
-    },
-  );
+  const message = "The gateway has too much in flight. Nothing was changed: try again shortly.";
+  return new Fault("OVERLOADED", message, { httpStatus: 503 });
 }

@@ -20,7 +20,13 @@ export const LIMITS = {
   callsInFlight: 2_048,
   bytesInFlight: 256 * MIB,
   stalledClientMs: 30_000,
+  littleCalls: 4,
+  littleBytes: 2 * MIB,
+  littleStreams: 16,
 } as const;
+
+/** The limits that take too much to reach in a test, which may pass smaller ones. */
+export type Bounds = Record<"callsInFlight" | "bytesInFlight" | "stalledClientMs", number>;
 
 export function limitExceeded(message: string, httpStatus?: number): Fault {
   return new Fault("LIMIT_EXCEEDED", message, { httpStatus });

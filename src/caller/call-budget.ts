@@ -1,5 +1,5 @@
+import type { RateLimit } from "../api/rate-limit.ts";
 import { Fault } from "../base/fault.ts";
-import type { RateLimit } from "../playground/rate-limit.ts";
 
 /** A spent budget still lets one read through this often, in case we misread the headers. */
 const PROBE_INTERVAL_MS = 60_000;

@@ -1,19 +1,19 @@
+import type { ApiClient, NewRun, TryObserver } from "../api/client.ts";
+import { refusesKey } from "../api/refusals.ts";
+import type { Resource } from "../api/resource.ts";
+import { type Run, runResource, withoutBulk } from "../api/run.ts";
 import type { Cancellation } from "../base/cancellation.ts";
 import { Fault, isFault } from "../base/fault.ts";
 import type { Metrics } from "../base/metrics.ts";
-import type { NewRun, Playground, TryObserver } from "../playground/client.ts";
-import { refusesKey } from "../playground/refusals.ts";
-import type { Resource } from "../playground/resource.ts";
-import { type Run, runResource, withoutBulk } from "../playground/run.ts";
 import type { CallBudget } from "./call-budget.ts";
 import type { Shelf } from "./finished-runs.ts";
-import { PollPacer } from "./poll-pacer.ts";
 import { ReadQueue } from "./read-queue.ts";
 import { SharedReads } from "./shared-reads.ts";
-import { Watchers } from "./watchers.ts";
+import { PollPacer } from "./watch/poll-pacer.ts";
+import { Watchers } from "./watch/watchers.ts";
 
 export interface CallerServices {
-  playground: Playground;
+  api: ApiClient;
   metrics: Metrics;
   pollIntervalMs: number;
 }
@@ -61,9 +61,7 @@ export class Caller {
       try {
         this.budget.assertNotSpent();
         const value = await this.#queue.run(cancellation, () =>
-          this.services.playground.read(resource, this.#key, cancellation, () =>
-            this.#countTry(reader.isWatcher),
-          ),
+          this.services.api.read(resource, this.#key, cancellation, () => this.#countTry(reader.isWatcher)),
         );
         if (resource.route === "run" && resource.runId) this.shelf.offer(resource.runId, value as Run);
         // Watchers hear of every answer, not only of their own polls: it has been paid for.
@@ -100,7 +98,7 @@ export class Caller {
   /** Goes round the queue and the budget, which are about reads. */
   async createRun(input: NewRun): Promise<string> {
     try {
-      return await this.services.playground.createRun(input, this.#key);
+      return await this.services.api.createRun(input, this.#key);
     } catch (error) {
       // A 403 here may only mean that the key can't write.
       if (isFault(error, "UNAUTHENTICATED")) this.shelf.dropAll();

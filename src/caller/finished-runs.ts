@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
+import { isFinal, type Run } from "../api/run.ts";
 import { KIB } from "../base/limits.ts";
-import { isFinal, type Run } from "../playground/run.ts";
 
 const KEEP_MS = 3_600_000;
 const ENTRY_OVERHEAD_BYTES = 2 * KIB;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { preflight } from "../credits/preflight.ts";
-import { usageResource } from "../playground/usage.ts";
+import { usageResource } from "../api/usage.ts";
+import { preflight } from "../rules/preflight.ts";
 import { PROBLEM_SETS, PROBLEMS } from "./catalogue.ts";
 import { type DemoRun, paramsOf, resultsAt, stateAt } from "./demo-run.ts";
 import { usageAt } from "./demo-usage.ts";

@@ -1,4 +1,4 @@
-import { KNOWN_PROBLEM_SETS } from "../playground/pages.ts";
+import { KNOWN_PROBLEM_SETS } from "../api/pages.ts";
 
 const PROBLEMS_PER_SET = 200;
 

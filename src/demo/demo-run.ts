@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import Big from "big.js";
-import { settle } from "../credits/settlement.ts";
+import { settle } from "../rules/settlement.ts";
 import { type DemoProblem, randomFrom, snapshotsOf } from "./catalogue.ts";
 
 export const RATE = 0.001;

@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
+import { PLAYGROUND_PATH } from "../api/resource.ts";
 import { listen } from "../base/listen.ts";
-import { PLAYGROUND_PATH } from "../playground/resource.ts";
 import { Account, Refusal } from "./account.ts";
 import { MODEL } from "./demo-run.ts";
 import { FINISHED_RUN_ID, LIVE_RUN_ID } from "./history.ts";

@@ -1,4 +1,4 @@
-import type { Blocker, Usage } from "../playground/usage.ts";
+import type { Blocker, Usage } from "../api/usage.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 

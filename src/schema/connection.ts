@@ -1,6 +1,6 @@
 import type { ArgBuilder } from "@pothos/core";
+import type { Page, PageRequest } from "../api/pages.ts";
 import { badInput } from "../base/fault.ts";
-import type { Page, PageRequest } from "../playground/pages.ts";
 import { builder } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 

@@ -1,10 +1,10 @@
 import DataLoader from "dataloader";
+import type { Resource } from "../api/resource.ts";
+import type { Run } from "../api/run.ts";
+import { type Usage, usageResource } from "../api/usage.ts";
 import { isFault } from "../base/fault.ts";
-import type { Splicer } from "../base/splicer.ts";
+import type { Splicer } from "../base/json/splicer.ts";
 import type { Caller, Reader } from "../caller/caller.ts";
-import type { Resource } from "../playground/resource.ts";
-import type { Run } from "../playground/run.ts";
-import { type Usage, usageResource } from "../playground/usage.ts";
 
 export interface Operation extends Reader {
   /** Throws UNAUTHENTICATED without a usable key, so that only fields that call the API need one. */

@@ -1,7 +1,7 @@
 import type { GraphQLObjectType } from "graphql";
 import { collectSubfields } from "graphql/execution/collectFields.js";
-import { HISTORY_PAGE_SIZE, type HistoryItem, historyResource, MAX_PAGE_SIZE } from "../playground/pages.ts";
-import type { Run } from "../playground/run.ts";
+import { HISTORY_PAGE_SIZE, type HistoryItem, historyResource, MAX_PAGE_SIZE } from "../api/pages.ts";
+import type { Run } from "../api/run.ts";
 import { builder, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
 import { costs, type Selected } from "./field-cost.ts";

@@ -1,5 +1,5 @@
 import { badInput } from "../base/fault.ts";
-import { type Obstacle, type Preflight, preflight } from "../credits/preflight.ts";
+import { type Obstacle, type Preflight, preflight } from "../rules/preflight.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 import { UsageType } from "./usage.ts";

@@ -1,4 +1,4 @@
-import { KNOWN_PROBLEM_SETS, MAX_PAGE_SIZE, type Problem, problemsResource } from "../playground/pages.ts";
+import { KNOWN_PROBLEM_SETS, MAX_PAGE_SIZE, type Problem, problemsResource } from "../api/pages.ts";
 import { builder, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
 import { costs } from "./field-cost.ts";

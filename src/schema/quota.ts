@@ -1,4 +1,4 @@
-import type { Quota, Usage } from "../playground/usage.ts";
+import type { Quota, Usage } from "../api/usage.ts";
 import { builder } from "./builder.ts";
 
 export const CreditAllowanceType = builder.objectRef<Usage["credits"]>("CreditAllowance").implement({

@@ -1,5 +1,5 @@
-import { MAX_PAGE_SIZE, type Result, resultsResource } from "../playground/pages.ts";
-import type { Run } from "../playground/run.ts";
+import { MAX_PAGE_SIZE, type Result, resultsResource } from "../api/pages.ts";
+import type { Run } from "../api/run.ts";
 import { builder, describedValues, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
 import { costs, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";

@@ -1,4 +1,4 @@
-import type { Run } from "../playground/run.ts";
+import type { Run } from "../api/run.ts";
 import { builder } from "./builder.ts";
 
 export const RunProgressType = builder.objectRef<Run["progress"]>("RunProgress").implement({

@@ -1,6 +1,6 @@
-import type { RunParams } from "../playground/run.ts";
-import type { RunBulk } from "../playground/run-bulk.ts";
-import type { ProblemSnapshot } from "../playground/run-shape.ts";
+import type { RunParams } from "../api/run.ts";
+import type { RunBulk } from "../api/run-bulk.ts";
+import type { ProblemSnapshot } from "../api/run-shape.ts";
 import { builder } from "./builder.ts";
 import { costs, USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "./field-cost.ts";
 

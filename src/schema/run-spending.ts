@@ -1,5 +1,5 @@
-import { settle } from "../credits/settlement.ts";
-import type { Run } from "../playground/run.ts";
+import type { Run } from "../api/run.ts";
+import { settle } from "../rules/settlement.ts";
 import { builder } from "./builder.ts";
 
 export const RunCreditsType = builder

@@ -1,4 +1,4 @@
-import type { Run } from "../playground/run.ts";
+import type { Run } from "../api/run.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 import { OutcomeSummaryType, RunFailureType, RunProgressType } from "./run-outcome.ts";

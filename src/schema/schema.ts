@@ -9,4 +9,7 @@ import "./problem.ts";
 import "./create-run.ts";
 import "./updates.ts";
 
-export const schema = builder.toSchema();
+/** Plugins wrap a schema's resolvers in place, so each gateway builds its own. */
+export const buildSchema = () => builder.toSchema();
+
+export const schema = buildSchema();

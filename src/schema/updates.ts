@@ -1,4 +1,4 @@
-import { runTopic, type Topic, usageTopic } from "../caller/topics.ts";
+import { runTopic, type Topic, usageTopic } from "../caller/watch/topics.ts";
 import { builder } from "./builder.ts";
 import type { Context } from "./context.ts";
 import { costs } from "./field-cost.ts";

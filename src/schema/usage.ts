@@ -1,4 +1,4 @@
-import type { Usage } from "../playground/usage.ts";
+import type { Usage } from "../api/usage.ts";
 import { AvailabilityType } from "./availability.ts";
 import { builder } from "./builder.ts";
 import { costs } from "./field-cost.ts";

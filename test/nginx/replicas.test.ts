@@ -96,7 +96,7 @@ test("a creation whose replica dies is not sent again, and answers are compresse
 
   const metrics = await Promise.all(replicas.map(async ({ metricsUrl }) => (await fetch(metricsUrl)).text()));
   const serving = replicas[metrics.findIndex((text) => text.includes('route="run"'))];
-  const input = '{ solverName: "s", solverCode: "", allowedModels: [], problemIds: ["p"] }';
+  const input = '{ solverName: "s", solverCode: "pass", allowedModels: [], problemIds: ["p"] }';
   const creation = post(JSON.stringify({ query: `mutation { createRun(input: ${input}) { runId } }` }));
   await expect.poll(() => api.callsTo("POST /runs")).toHaveLength(1);
   serving.child.kill("SIGKILL");

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { ASSETS_PATH } from "../../src/server/graphiql/assets.ts";
+import { ASSETS_PATH } from "../../src/gateway/graphiql/assets.ts";
 import { clientOf } from "../support/client.ts";
 import { ROOT, runCommand } from "../support/command.ts";
 

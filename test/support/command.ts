@@ -10,7 +10,11 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const NOWHERE = "http://127.0.0.1:1";
 
 /** Runs the built command, or another copy of it. `ready` resolves to its first log line. */
-export function runCommand(args = [], settings = {}, command = [process.execPath, `${ROOT}dist/main.js`]) {
+export function runCommand(
+  args = [],
+  settings = {},
+  command = [process.execPath, `${ROOT}dist/cli/main.js`],
+) {
   const env = { PATH: process.env.PATH, PORT: "0", SAIR_API_URL: NOWHERE, ...settings };
   const child = spawn(command[0], [...command.slice(1), ...args], { env });
   onTestFinished(() => child.kill("SIGKILL"));

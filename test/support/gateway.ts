@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { readConfig } from "../../src/config.ts";
 import { startDemo } from "../../src/demo/server.ts";
-import { startGateway } from "../../src/server/gateway.ts";
+import { startGateway } from "../../src/gateway/gateway.ts";
+import { readConfig } from "../../src/gateway/settings.ts";
 import { clientOf } from "./client.ts";
 import { scriptedApi } from "./scripted-api.ts";
 

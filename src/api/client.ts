@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { Cancellation, sleep } from "../base/cancellation.ts";
+import { type Capacity, overloaded } from "../base/capacity.ts";
+import { Fault, isFault } from "../base/fault.ts";
+import type { ApiOutcome, Metrics } from "../base/metrics.ts";
+import { unreachable } from "./connection-faults.ts";
+import type { ProxySettings } from "./dispatchers.ts";
+import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
+import { outcomeUnknown, refusalIn, timedOut } from "./refusals.ts";
+import type { Resource } from "./resource.ts";
+import { dataDecoder } from "./shapes.ts";
+import { type Answer, type NoAnswer, Transport } from "./transport.ts";
+
+const RETRY_WAITS_MS = [150, 500];
+const PASSING_STATUSES = [502, 503, 504];
+
+export interface NewRun {
+  solverCode: string;
+  solverName: string;
+  allowedModels: string[];
+  problemIds: string[];
+}
+
+/** Called before each try of a read, which it may refuse by throwing. Its result hears how the try ended. */
+export type TryObserver = () => (answered: { status: number; rateLimit: RateLimit } | undefined) => void;
+
+export interface ApiClientOptions {
+  apiUrl: URL;
+  proxy: ProxySettings;
+  timeoutMs: number;
+  callsInFlight: Capacity;
+  bytesInFlight: Capacity;
+  metrics: Metrics;
+}
+
+const creation: Resource<{ runId: string }> = {
+  route: "create_run",
+  path: "/runs",
+  decode: dataDecoder(z.object({ runId: z.string().min(1) })),
+};
+
+/** The REST API. It remembers nothing between calls. */
+export class ApiClient {
+  readonly #transport: Transport;
+
+  constructor(private readonly options: ApiClientOptions) {
+    this.#transport = new Transport(options.apiUrl, options.proxy, options.bytesInFlight);
+  }
+
+  async read<Value>(
+    resource: Resource<Value>,
+    key: string,
+    cancellation: Cancellation,
+    observeTry: TryObserver,
+  ): Promise<Value> {
+    const call = cancellation.child();
+    const endCall = this.#beginCall(key, call);
+    try {
+      for (let retries = 0; ; retries++) {
+        const report = observeTry();
+        const outcome = await this.#transport.send({ path: resource.path, key }, call);
+        report("status" in outcome ? { status: outcome.status, rateLimit: rateLimitOf(outcome) } : undefined);
+        const value = this.#interpret(resource, outcome, key);
+        if (!(value instanceof Fault)) return value;
+        const waitMs = RETRY_WAITS_MS[retries];
+        if (waitMs === undefined || !isWorthRetrying(value)) throw value;
+        await sleep(waitMs * (0.5 + Math.random() / 2), call);
+      }
+    } finally {
+      endCall();
+    }
+  }
+
+  /** Spends credits, so it is sent once, and nothing but the deadline stops it. Resolves to the Run's id. */
+  async createRun(
+    { solverCode, solverName, allowedModels, problemIds }: NewRun,
+    key: string,
+  ): Promise<string> {
+    const body = JSON.stringify({ solverCode, solverName, allowedModels, problemIds });
+    const call = new Cancellation();
+    const endCall = this.#beginCall(key, call);
+    const outcome = await this.#transport.send({ path: creation.path, key, body }, call).finally(endCall);
+    const created = this.#interpret(creation, outcome, key);
+    if (!(created instanceof Fault)) return created.runId;
+    throw mayHaveCreated(outcome) ? outcomeUnknown(created) : created;
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  #beginCall(key: string, call: Cancellation): () => void {
+    const { callsInFlight, timeoutMs } = this.options;
+    if (!callsInFlight.claim(key, call).tryAdd(1)) throw overloaded();
+    const deadline = setTimeout(() => call.cancel(timedOut(timeoutMs)), timeoutMs);
+    return () => {
+      clearTimeout(deadline);
+      call.cancel();
+    };
+  }
+
+  #interpret<Value>(resource: Resource<Value>, outcome: Answer | NoAnswer, key: string): Value | Fault {
+    const value = valueIn(outcome, resource, key);
+    this.options.metrics.apiCall(resource.route, value instanceof Fault ? outcomeOf(value) : "ok");
+    return value;
+  }
+}
+
+function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, key: string): Value | Fault {
+  if ("failure" in outcome) {
+    return outcome.failure instanceof Fault ? outcome.failure : unreachable(outcome.failure);
+  }
+  if (outcome.status >= 300) return refusalIn(outcome, key);
+  try {
+    if (outcome.body instanceof Fault) throw outcome.body;
+    return resource.decode(outcome.body);
+  } catch (error) {
+    if (error instanceof Fault)
+      return new Fault(error.code, error.message, { upstreamStatus: outcome.status });
+    throw error;
+  }
+}
+
+function isWorthRetrying({ code, details: { upstreamStatus, retryAt } }: Fault): boolean {
+  if (code !== "UPSTREAM_UNAVAILABLE" || retryAt !== undefined) return false;
+  return upstreamStatus === undefined || PASSING_STATUSES.includes(upstreamStatus);
+}
+
+function mayHaveCreated(outcome: Answer | NoAnswer): boolean {
+  if ("failure" in outcome) return outcome.wasSent;
+  // Of the redirects, only 303 says that the request was carried out.
+  return outcome.status < 300 || outcome.status === 303 || outcome.status >= 500;
+}
+
+function outcomeOf(fault: Fault): ApiOutcome {
+  const status = fault.details.upstreamStatus;
+  if (isFault(fault, "UPSTREAM_TIMEOUT")) return "timeout";
+  if (isFault(fault, "CANCELLED", "OVERLOADED")) return "abandoned";
+  if (status === undefined) return "network_fault";
+  if (status < 300) return "invalid_response";
+  if (status < 400) return "redirect";
+  if (status < 500) return status === 429 ? "rate_limited" : "client_error";
+  return "server_error";
+}

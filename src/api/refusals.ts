@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { Fault, type FaultCode, isFault } from "../base/fault.ts";
+import { rateLimitOf } from "./rate-limit.ts";
+import type { Answer } from "./transport.ts";
+
+const MAX_QUOTED_LENGTH = 300;
+/** Anything shorter is a typo, and blanking it out would only garble the API's words. */
+const MIN_SECRET_LENGTH = 4;
+
+const errorEnvelope = z.object({
+  ok: z.literal(false),
+  error: z.object({ code: z.string(), message: z.string().optional() }),
+});
+
+type Meaning = [code: FaultCode, advice: string];
+
+const BAD_INPUT: Meaning = ["BAD_USER_INPUT", "The API refused the input. Correct it and try again."];
+const MEANINGS: Record<number, Meaning> = {
+  400: BAD_INPUT,
+  401: ["UNAUTHENTICATED", "The API did not accept this key. Check it, or make a new one."],
+  403: ["FORBIDDEN", "The API does not let this key do that. Check its scopes and your enrolment."],
+  404: ["NOT_FOUND", "The API has no such thing for this key. Check the id."],
+  422: BAD_INPUT,
+  429: ["RATE_LIMITED", "The API is limiting this key. Wait before you try again."],
+};
+
+function meaningOf(status: number, isEnveloped: boolean): Meaning {
+  if (status >= 500)
+    return ["UPSTREAM_UNAVAILABLE", `The API failed with status ${status}. Try again shortly.`];
+  if (status >= 400 && (isEnveloped || status === 401 || status === 429)) {
+    return MEANINGS[status] ?? ["UPSTREAM_REJECTED", `The API refused the request with status ${status}.`];
+  }
+  return [
+    "UPSTREAM_UNAVAILABLE",
+    `Something other than the API answered with status ${status}: a proxy or firewall, or a wrong SAIR_API_URL. ` +
+      "Try again later, or tell whoever runs this gateway.",
+  ];
+}
+
+function apiErrorIn({ body }: Answer) {
+  try {
+    return errorEnvelope.parse(JSON.parse(body.toString())).error;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Classifies an answer that is not a 2xx. Error codes are open-ended, so the status decides. */
+export function refusalIn(answer: Answer, key: string): Fault {
+  // An API that echoes the request must not get the key, or its own address, into an error.
+  const quote = (text: string | undefined) =>
+    (key.length < MIN_SECRET_LENGTH ? text : text?.replaceAll(key, "[key]"))
+      ?.slice(0, MAX_QUOTED_LENGTH)
+      .replace(/https?:\/\/\S+/g, "[URL]");
+  const apiError = apiErrorIn(answer);
+  const [code, advice] = meaningOf(answer.status, apiError !== undefined);
+  return new Fault(code, apiError?.message ? `${advice} It said: ${quote(apiError.message)}` : advice, {
+    upstreamStatus: answer.status,
+    upstreamCode: quote(apiError?.code),
+    retryAt: rateLimitOf(answer).retryAt,
+  });
+}
+
+export function timedOut(timeoutMs: number): Fault {
+  return new Fault("UPSTREAM_TIMEOUT", `The API did not answer within ${timeoutMs} ms. Try again shortly.`);
+}
+
+export function outcomeUnknown({ details }: Fault): Fault {
+  return new Fault(
+    "OUTCOME_UNKNOWN",
+    "The request may have reached the API, but no clear answer came, so the Run may exist and hold credits. " +
+      "Look for it in your history (`runs`) before you create it again.",
+    { upstreamStatus: details.upstreamStatus, upstreamCode: details.upstreamCode },
+  );
+}
+
+/** Whether the API turned the key itself away, as opposed to failing. */
+export function refusesKey(error: unknown): boolean {
+  return isFault(error, "UNAUTHENTICATED", "FORBIDDEN");
+}

@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { isLoopback } from "../base/loopback.ts";
+
+const DEFAULT_API_URL = "https://api.sair.foundation/api/public/v1";
+
+/** A setting that stops the start. Its message is the whole report. */
+export class SettingError extends Error {}
+
+function wholeNumber(min: number, max: number) {
+  const error = `a whole number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d+$/, error)
+    .transform(Number)
+    .pipe(z.number(error).min(min, error).max(max, error));
+}
+
+/** A setting that `read` turns into its value, or refuses by returning undefined or throwing. */
+function readWith<Value>(wanted: string, read: (text: string) => Value | undefined) {
+  return z.string().transform((text, context) => {
+    try {
+      const value = read(text);
+      if (value !== undefined) return value;
+    } catch {
+      // Reported below. What was thrown may quote the value, and a misplaced key must not reach a log.
+    }
+    context.addIssue(wanted);
+    return z.NEVER;
+  });
+}
+
+const apiUrl = readWith(
+  "an https URL (plain http only for loopback) with no credentials or query",
+  (text) => {
+    const url = new URL(text);
+    const isPrivate = url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname));
+    return isPrivate && url.href === url.origin + url.pathname ? url : undefined;
+  },
+);
+
+const origins = readWith("`*`, or origins such as https://app.example.com separated by commas", (text) => {
+  if (text === "*") return "*";
+  const urls = text.split(/[\s,]+/).flatMap((origin) => (origin ? [new URL(origin)] : []));
+  const areOrigins = urls.every((url) => url.href === `${url.origin}/` && !url.host.includes("*"));
+  return urls.length > 0 && areOrigins ? urls.map((url) => url.origin) : undefined;
+});
+
+const manifest = readWith("the path of a readable file", (path) =>
+  new TextDecoder().decode(readFileSync(path)),
+)
+  .pipe(
+    readWith("a file of valid JSON, with no comments or trailing commas", (text): unknown =>
+      JSON.parse(text),
+    ),
+  )
+  .pipe(z.record(z.string(), z.string("a document's text"), "a JSON object from ids to documents"))
+  .transform((documents) => new Map(Object.entries(documents)));
+
+const LOG_LEVELS = ["silent", "fatal", "error", "warn", "info", "debug", "trace"] as const;
+const port = wholeNumber(0, 65_535);
+
+const settings = z.object({
+  HOST: z.string().default("127.0.0.1"),
+  PORT: port.default(4000),
+  SAIR_API_URL: apiUrl.prefault(DEFAULT_API_URL),
+  CORS_ORIGINS: origins.optional(),
+  UPSTREAM_TIMEOUT_MS: wholeNumber(1, 3_600_000).default(30_000),
+  POLL_INTERVAL_MS: wholeNumber(1, 3_600_000).default(2_000),
+  CACHE_MAX_MB: wholeNumber(0, 1_000_000).default(128),
+  MAX_STREAMS: wholeNumber(0, 1_000_000).default(2_500),
+  METRICS_PORT: port.optional(),
+  TRUSTED_DOCUMENTS: manifest.optional(),
+  LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`))
+    .default("info"),
+});
+
+export type Config = z.output<typeof settings>;
+
+export const SETTING_NAMES = Object.keys(settings.shape);
+
+export function readConfig(environment: Record<string, string | undefined>): Config {
+  const given = SETTING_NAMES.map((name) => [name, environment[name]?.trim() || undefined]);
+  const result = settings.safeParse(Object.fromEntries(given));
+  if (result.success) return result.data;
+  throw new SettingError(
+    result.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)} must be ${message}.`).join(" "),
+  );
+}
