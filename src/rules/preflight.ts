@@ -1,5 +1,5 @@
-import Big from "big.js";
-import type { Quota, Usage } from "../api/usage.ts";
+import type { Blocker, Usage } from "../api/usage.ts";
+import { type Allowance, allowancesOf, hopeFor, remainingOf } from "./allowances.ts";
 import { divideDownToWhole } from "./decimal.ts";
 
 const MAX_INT32 = 2 ** 31 - 1;
@@ -30,36 +30,34 @@ interface Bound extends Obstacle {
 }
 
 export function preflight(usage: Usage, problemCount: number, solverBytes = 0): Preflight {
-  const { credits, quotas, constraints } = usage;
-  const creditsRequired = Big(credits.creditsPerProblem).times(problemCount);
-  const costUsdReserved = creditsRequired.times(credits.rate);
-  const runsLeft = remainingOf(quotas.runsPerUtcDay);
-  const usdLeft = remainingOf(quotas.costUsdPerUtcDay);
+  const { quotas, constraints } = usage;
+  const runs = quotas.runsPerUtcDay;
+  const { credits, dollars } = allowancesOf(usage);
+  const creditsRequired = credits.perProblem.times(problemCount);
+  const costUsdReserved = creditsRequired.times(usage.credits.rate);
 
   const bounds: Bound[] = [
-    ...blockers(usage),
-    {
-      code: "NOT_ENOUGH_CREDITS",
-      maxProblems: affordable(credits.available, Big(credits.creditsPerProblem)),
-      message:
-        `This Run reserves ${creditsRequired.toFixed()} credits, and ${credits.available} of ` +
-        `today's ${credits.dailyAllowance} are available.`,
-      retryAt: creditsRequired.lte(credits.dailyAllowance) ? credits.resetsAt : null,
-    },
+    ...blockers(usage, { CREDIT_ALLOWANCE_EXHAUSTED: credits, COST_QUOTA_EXCEEDED: dollars }),
+    boundOf(
+      "NOT_ENOUGH_CREDITS",
+      credits,
+      problemCount,
+      `This Run reserves ${creditsRequired.toFixed()} credits, and ${credits.left.toFixed()} of ` +
+        `today's ${credits.limit.toFixed()} are available.`,
+    ),
     {
       code: "RUN_QUOTA",
-      maxProblems: runsLeft >= 1 ? Infinity : 0,
-      message: `${quotas.runsPerUtcDay.used} of today's ${quotas.runsPerUtcDay.limit} Runs have been created.`,
-      retryAt: resetThatHelps(quotas.runsPerUtcDay, Big(1)),
+      maxProblems: runs.limit === null || remainingOf(runs, runs.limit).gte(1) ? Infinity : 0,
+      message: `${runs.used} of today's ${runs.limit} Runs have been created.`,
+      retryAt: runs.limit ? runs.resetAt : null,
     },
-    {
-      code: "COST_QUOTA",
-      maxProblems: affordable(usdLeft, Big(credits.creditsPerProblem).times(credits.rate)),
-      message:
-        `This Run reserves $${costUsdReserved.toFixed()}, and $${usdLeft} of ` +
-        `today's $${quotas.costUsdPerUtcDay.limit} cost quota is left.`,
-      retryAt: resetThatHelps(quotas.costUsdPerUtcDay, costUsdReserved),
-    },
+    boundOf(
+      "COST_QUOTA",
+      dollars,
+      problemCount,
+      `This Run reserves $${costUsdReserved.toFixed()}, and $${dollars?.left.toFixed()} of ` +
+        `today's $${dollars?.limit.toFixed()} cost quota is left.`,
+    ),
     {
       code: "TOO_MANY_PROBLEMS",
       maxProblems: constraints.maxProblemsPerRun ?? Infinity,
@@ -85,7 +83,7 @@ export function preflight(usage: Usage, problemCount: number, solverBytes = 0): 
   };
 }
 
-function blockers({ availability }: Usage): Bound[] {
+function blockers({ availability }: Usage, allowances: Partial<Record<Blocker["code"], Allowance>>): Bound[] {
   const blocked = (message: string, retryAt: string | null): Bound => ({
     code: "BLOCKED",
     maxProblems: 0,
@@ -95,19 +93,24 @@ function blockers({ availability }: Usage): Bound[] {
   if (!availability.canCreateRun && availability.blockers.length === 0) {
     return [blocked("The Playground is not accepting new Runs, and gives no reason.", null)];
   }
-  return availability.blockers.map(({ rawCode, retryAt }) =>
-    blocked(`The Playground is not accepting new Runs: ${rawCode}.`, retryAt),
+  return availability.blockers.map(({ code, rawCode, retryAt }) =>
+    blocked(`The Playground is not accepting new Runs: ${rawCode}.${hopeFor(allowances[code], 1)}`, retryAt),
   );
 }
 
-function remainingOf({ limit, used, remaining }: Quota): number {
-  return limit === null ? Infinity : (remaining ?? Big(limit).minus(used).toNumber());
-}
-
-function affordable(left: number, perProblem: Big): number {
-  return left === Infinity || perProblem.eq(0) ? Infinity : divideDownToWhole(Math.max(left, 0), perProblem);
-}
-
-function resetThatHelps({ limit, resetAt }: Quota, needed: Big): string | null {
-  return limit !== null && needed.lte(limit) ? resetAt : null;
+function boundOf(
+  code: Obstacle["code"],
+  allowance: Allowance | undefined,
+  problemCount: number,
+  message: string,
+): Bound {
+  if (!allowance || allowance.perProblem.eq(0))
+    return { code, maxProblems: Infinity, message, retryAt: null };
+  const { limit, left, perProblem, resetsAt } = allowance;
+  return {
+    code,
+    maxProblems: divideDownToWhole(left, perProblem),
+    message: message + hopeFor(allowance, problemCount),
+    retryAt: perProblem.times(problemCount).lte(limit) ? resetsAt : null,
+  };
 }
