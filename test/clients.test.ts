@@ -131,7 +131,7 @@ describe.each(Object.entries(CLIENTS))("%s", (_, connect) => {
     await expect.poll(() => [credits.data?.usage.credits.available, listed()]).toEqual([31.2, ["a", "b"]]);
     history.more(history.data.runs.pageInfo.endCursor);
     await expect.poll(listed).toEqual(["a", "b", "c"]);
-    await create({ solverName: "s", solverCode: "", allowedModels: [], problemIds: ["p"] });
+    await create({ solverName: "s", solverCode: "pass", allowedModels: [], problemIds: ["p"] });
     await expect
       .poll(() => [credits.data?.usage.credits.available, listed()])
       .toEqual([7, ["new", "a", "b", "c"]]);

@@ -33,6 +33,9 @@ const ARGUMENTS = {
   runsByIds: ['(ids: ["broken", $id, "gone", "done"])'],
   runs: ["", "(first: $count)"],
   problems: ['(setId: "hard1")'],
+  solvers: ["", "(runs: $count)", '(runs: 1, since: "2026-10-05")'],
+  coverage: ['(setId: "hard1")'],
+  comparedWith: ["(runId: $id)"],
   preflight: ["(problemCount: $count)", "(problemCount: 3, solverBytes: $count)"],
 };
 const DIRECTIVES = [
@@ -86,8 +89,8 @@ function comparable({ data, errors = [] }) {
   };
 }
 
-test("compiled and plain execution agree on generated queries", async () => {
-  const { query } = await gatewayFor(ROUTES);
+test("compiled and plain execution agree on the answers and the API calls of generated queries", async () => {
+  const { as, query, api } = await gatewayFor(ROUTES);
   const variables = fc.record({
     id: fc.constantFrom("done", "active", "broken", ".."),
     count: fc.constantFrom(undefined, 0, 5, null),
@@ -98,14 +101,31 @@ test("compiled and plain execution agree on generated queries", async () => {
   await fc.assert(
     fc.asyncProperty(fc.gen(), variables, async (generate, values) => {
       const text = `${generateQuery((options) => options[generate(fc.nat, options.length - 1)])} # ${repeat++}`;
-      const plain = await query(text, values);
-      expect(codesOf(plain)).not.toContain("GRAPHQL_VALIDATION_FAILED");
+      // Each with a new key, so that neither finds anything kept.
+      const run = async (key) => ({
+        answer: await as(key).query(text, values),
+        calls: api.calls.flatMap((call) => (call.key === key ? call.target : [])).sort(),
+      });
+      const plain = await run(`sair_plain_${repeat}`);
+      expect(codesOf(plain.answer)).not.toContain("GRAPHQL_VALIDATION_FAILED");
       for (let warming = 0; warming < 2; warming++) await query(text, { id: "done", no: true });
-      expect(comparable(await query(text, values))).toEqual(comparable(plain));
+      const compiled = await run(`sair_compiled_${repeat}`);
+      expect(comparable(compiled.answer)).toEqual(comparable(plain.answer));
+      expect(compiled.calls, text).toEqual(plain.calls);
     }),
     { seed: 7, numRuns: 200, endOnFailure: true },
   );
   expect(compileQuery.mock.results.filter(({ value }) => value.query).length).toBeGreaterThan(150);
+});
+
+test("a fragment that a variable leaves out costs no call, plain or compiled", async () => {
+  const { query, api } = await gatewayFor(ROUTES);
+  const text = `query ($f: Boolean!) { runs { edges { node { id } ...Row @include(if: $f) } } }
+    fragment Row on RunEdge { node { status results { totalCount } } }`;
+  for (let repeat = 0; repeat < 10; repeat++)
+    expect((await query(text, { f: false })).errors).toBeUndefined();
+  expect(api.called()).toEqual(Array(10).fill("/runs"));
+  expect((await query(text, { f: true })).data.runs.edges[0].node.status).toBe("DONE");
 });
 
 test.each(["__proto__", "constructor", "toString", "then", "length"])(

@@ -52,11 +52,11 @@ describe("the request", () => {
   test("skips a full queue and a spent budget", async () => {
     const { query, api } = await gatewayFor({ "POST /runs": created, "*": hang });
     const backlog = query("query ($ids: [ID!]!) { runsByIds(ids: $ids) { id } }", {
-      ids: [..."abcdefghijklmnopqrst"],
+      ids: Array.from({ length: 40 }, (_, index) => `r${index}`),
     });
-    await expect.poll(() => api.calls).toHaveLength(16);
+    await expect.poll(() => api.calls).toHaveLength(32);
     expect(await query(create(), { input })).toEqual(CREATED);
-    api.calls.slice(0, 16).forEach(ok(activeRun("r"), rateLimit(0, 3600)));
+    api.calls.slice(0, 32).forEach(ok(activeRun("r"), rateLimit(0, 3600)));
     expect(codesOf(await backlog)).toContain("RATE_LIMITED");
     expect(await query(create(), { input })).toEqual(CREATED);
   });
@@ -108,7 +108,7 @@ describe("its failures", () => {
     expect(error.extensions).toMatchObject({ code, upstreamCode: "DAILY_QUOTA" });
     expect(error.message).toContain("That was your last Run today.");
     expect((await query("{ usage { id } }")).errors).toBeUndefined();
-    expect(api.called()).toEqual(["POST /runs", "/usage"]);
+    expect(api.called()).toEqual(["POST /runs", "/usage", "/usage"]);
   });
 
   test("the id survives a failure to read the new Run", async () => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { codesOf, collect } from "./support/client.ts";
-import { pause } from "./support/clock.ts";
+import { manualClock, pause } from "./support/clock.ts";
 import { activeRun, finishedRun, largeParams, RUN_FIELDS, solverParams, usage } from "./support/fixtures.ts";
-import { gatewayFor } from "./support/gateway.ts";
+import { gatewayFor, KEY } from "./support/gateway.ts";
 import { hang, ok, page, raw } from "./support/scripted-api.ts";
 
 const MIB = 2 ** 20;
@@ -206,20 +206,36 @@ describe("the process as a whole", () => {
   test.each([
     ["calls", { callsInFlight: 1 }],
     ["bytes", { bytesInFlight: 1_000_000 }],
-  ])("answers OVERLOADED past its bound on %s, and recovers", async (_, bounds) => {
-    const { query, as, api } = await gatewayFor({ "/runs/r": hang }, {}, bounds);
-    const text = `{ run(id: "r") { ${solvers(1)} } }`;
-    const first = query(text);
-    await expect.poll(() => api.calls).toHaveLength(1);
-    expect((await as("sair_other").query(text)).errors).toMatchObject([
-      { extensions: { code: "OVERLOADED", retryable: true } },
-    ]);
-    expect(api.calls).toHaveLength(1);
-    api.routes["/runs/r"] = ok(activeRun("r"));
-    api.routes["/runs/r"](api.calls[0]);
-    await first;
-    for (let repeat = 0; repeat < 5; repeat++) expect((await query(text)).errors).toBeUndefined();
-  });
+  ])(
+    "past its bound on %s, an operation waits for room, and is OVERLOADED if none comes in time",
+    async (_, bounds) => {
+      const { query, as, api } = await gatewayFor(
+        { "/runs/r": hang },
+        { UPSTREAM_TIMEOUT_MS: "60000" },
+        bounds,
+      );
+      const clock = manualClock();
+      const text = `{ run(id: "r") { ${solvers(1)} } }`;
+      const first = query(text);
+      await clock.until(() => api.calls.length === 1);
+      const second = as("sair_second").query(text);
+      await pause();
+      await clock.advance(1_000, 1_000);
+      const third = as("sair_third").query(text);
+      await pause();
+      await clock.advance(30_000, 30_000);
+      expect(api.calls).toHaveLength(1);
+
+      ok(activeRun("r"))(api.calls[0]);
+      expect((await first).errors).toBeUndefined();
+      await clock.until(() => api.calls.length === 2);
+      await clock.advance(31_000, 31_000);
+      expect((await third).errors).toMatchObject([{ extensions: { code: "OVERLOADED", retryable: true } }]);
+      ok(activeRun("r"))(api.calls[1]);
+      expect((await second).errors).toBeUndefined();
+      expect(api.calls.map(({ key }) => key)).toEqual([KEY, "sair_second"]);
+    },
+  );
 
   test.each([
     ["variables", (index) => ({ query: watch("r"), variables: { junk: `${index}`.padEnd(600_000) } })],
@@ -249,16 +265,16 @@ describe("the process as a whole", () => {
     await stopped;
   });
 
-  // Each client holds the only room there is, so that the gateway's recovery shows that it was dropped.
+  // Each client holds the only room there is, so that the next query's answer shows that it was dropped.
   const STALLING = {
-    "an answer": ({ post }) => post(JSON.stringify({ query: `{ run(id: "r") { ${solvers(30)} } }` })),
+    "an answer": ({ post }) => post(JSON.stringify({ query: `{ run(id: "r") { ${solvers(29)} } }` })),
     "an event stream": async ({ subscribe }) => {
-      const stream = subscribe(watch("r", solvers(30)));
+      const stream = subscribe(watch("r", solvers(29)));
       await expect.poll(() => stream.response?.pause()).toBeDefined();
     },
     "a WebSocket": async ({ webSocket }) => {
       const client = webSocket({ on: { connected: (socket) => socket.pause() } });
-      client.subscribe({ query: watch("r", solvers(30)) }, { next() {}, error() {}, complete() {} });
+      client.subscribe({ query: watch("r", solvers(29)) }, { next() {}, error() {}, complete() {} });
     },
   };
 
@@ -267,12 +283,13 @@ describe("the process as a whole", () => {
     const settings = { POLL_INTERVAL_MS: "60000" };
     const gateway = await gatewayFor({ "/runs/r": ok(run) }, settings, {
       stalledClientMs: 1_000,
-      bytesInFlight: 22e6,
+      bytesInFlight: 40e6,
     });
+    const startedAt = Date.now();
     const stalled = await stall(gateway);
-    const probe = async () => codesOf(await gateway.query(`{ run(id: "gone") { ${solvers(10)} } }`));
-    await expect.poll(probe).toEqual(["OVERLOADED"]);
-    await expect.poll(probe, { interval: 100 }).toEqual([]);
+    await expect.poll(() => gateway.api.calls).toHaveLength(1);
+    expect(await gateway.query(`{ run(id: "gone") { ${solvers(31)} } }`)).toEqual({ data: { run: null } });
+    expect(gateway.api.calls[1].at - startedAt).toBeGreaterThan(900);
     await stalled?.body.cancel().catch(() => {});
   });
 });

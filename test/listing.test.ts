@@ -8,30 +8,34 @@ const LISTS = [
   {
     route: "/runs",
     max: 100,
-    sent: "20",
+    sentAtMost: "25",
     item: (runId) => ({ runId }),
     select: (args, fields) => `list: runs${args} { ${fields("id")} }`,
   },
   {
     route: "/runs/r/results",
     max: 200,
-    sent: "200",
+    sentAtMost: "100",
     item: (problemId) => ({ problemId }),
     select: (args, fields) => `run(id: "r") { list: results${args} { ${fields("problemId")} } }`,
   },
   {
     route: "/problem-sets/hard1",
     max: 1000,
-    sent: "100",
+    sentAtMost: "1000",
     item: (id) => ({ id }),
     select: (args, fields) =>
       `list: problems${args.replace("(", '(setId: " Hard1 ", ')} { ${fields("problemId")} }`,
   },
 ];
 
-describe.each(LISTS)("$route", ({ route, max, sent, item, select }) => {
+describe.each(LISTS)("$route", ({ route, max, sentAtMost, item, select }) => {
   async function listing(reply) {
-    const { query, api } = await gatewayFor({ [route]: reply, "/runs/r": ok(activeRun("r")) });
+    const { query, api } = await gatewayFor({
+      [route]: reply,
+      "/runs/r": ok(finishedRun("r", { progress: { completedProblems: 0 } })),
+      "/usage": ok(usage()),
+    });
     const fields = (id) =>
       `edges { cursor node { id: ${id} } } pageInfo { hasNextPage hasPreviousPage endCursor }`;
     const text = `query ($first: Int, $after: String) { ${select("(first: $first, after: $after)", fields)} }`;
@@ -48,14 +52,17 @@ describe.each(LISTS)("$route", ({ route, max, sent, item, select }) => {
       const start = Number(call.query.cursor?.replace("+/= &", "") ?? 0);
       page(all.slice(start, start + 2).map(item), start + 2 < all.length ? `+/= &${start + 2}` : null)(call);
     });
-    const pages = [(await read({})).list];
+    const pages = [(await read({ first: 2 })).list];
     while (pages.at(-1).pageInfo.hasNextPage)
-      pages.push((await read({ after: pages.at(-1).pageInfo.endCursor })).list);
+      pages.push((await read({ first: 2, after: pages.at(-1).pageInfo.endCursor })).list);
     const edges = pages.flatMap((one) => one.edges);
     expect(edges.map(({ node }) => node.id)).toEqual(all);
-    expect(edges.map(({ cursor }) => cursor)).toEqual([null, "+/= &2", null, "+/= &4", null]);
+    expect(edges.map(({ cursor }) => cursor !== null)).toEqual([false, true, false, true, false]);
     expect(pages.map(({ pageInfo }) => pageInfo.hasPreviousPage)).toEqual([false, true, true]);
-    expect(calls().map(({ query }) => query.limit)).toEqual([sent, sent, sent]);
+    expect(calls().map(({ query }) => query.limit)).toEqual(
+      Array(3).fill(route === "/runs" ? "2" : sentAtMost),
+    );
+    expect(calls().map(({ query }) => query.cursor)).toEqual([undefined, "+/= &2", "+/= &4"]);
   });
 
   test.each([
@@ -65,10 +72,10 @@ describe.each(LISTS)("$route", ({ route, max, sent, item, select }) => {
     ["an item without its id", page([{ name: "a" }]), "UPSTREAM_INVALID_RESPONSE"],
   ])("page two with %s is an error, not a last page", async (_, reply, code) => {
     const { read } = await listing(inTurn(page([item("a")], "next"), reply));
-    expect(await read({ after: (await read({})).list.pageInfo.endCursor })).toEqual({
-      list: null,
-      codes: [code],
-    });
+    const first = await read({});
+    // Only the history is read a page at a time.
+    const last = route === "/runs" ? await read({ after: first.list.pageInfo.endCursor }) : first;
+    expect(last).toEqual({ list: null, codes: [code] });
   });
 
   test(`first runs from 1 to ${max}`, async () => {
@@ -77,7 +84,7 @@ describe.each(LISTS)("$route", ({ route, max, sent, item, select }) => {
       expect(await read(bad)).toEqual({ list: null, codes: ["BAD_USER_INPUT"] });
     }
     expect((await read({ first: max })).codes).toEqual([]);
-    expect(calls().map(({ query }) => query)).toEqual([{ limit: route === "/runs" ? "25" : `${max}` }]);
+    expect(new Set(calls().map(({ target }) => target))).toEqual(new Set([`${route}?limit=${sentAtMost}`]));
   });
 });
 
@@ -116,7 +123,7 @@ describe("history", () => {
       { node: { status: "DONE" } },
       { node: null },
     ]);
-    expect(api.called().sort()).toEqual(["/runs", "/runs/active", "/runs/gone", "/usage"]);
+    expect(api.called().sort()).toEqual(["/runs", "/runs/active", "/runs/gone"]);
   });
 });
 

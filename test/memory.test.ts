@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { usageResource } from "../src/api/usage.ts";
 import { Cancellation } from "../src/base/cancellation.ts";
+import { Capacity } from "../src/base/capacity.ts";
 import { Callers } from "../src/caller/callers.ts";
 import { usage } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
@@ -33,13 +34,13 @@ test("memory levels off over 100,000 distinct keys, and a key in use is not evic
   };
   let calls = 0;
   const api = {
-    async read(_resource, _key, _cancellation, observeTry) {
+    async read(_resource, _key, _cancellation, tries) {
       calls++;
-      observeTry()(answered);
+      tries.begin()(answered);
       return usage();
     },
   };
-  const callers = new Callers({ api }, 2 ** 20);
+  const callers = new Callers({ api, callsInFlight: new Capacity(8, 1) }, 2 ** 20);
   const inUse = callers.lease("sair_in_use");
   const growth = await lateGrowthMb(100_000, async (n) => {
     const { caller, release } = callers.lease(`sair_${n}`);

@@ -71,19 +71,19 @@ describe("finished Runs", () => {
   });
 
   test.each([
-    [401, "UNAUTHENTICATED"],
-    [403, "FORBIDDEN"],
-  ])("a key refused with %i gets nothing, and its Runs are dropped", async (status, code) => {
+    [401, "UNAUTHENTICATED", "deleted", "/runs/r"],
+    [403, "FORBIDDEN", "only withheld", "/usage"],
+  ])("a key refused with %i gets %s, and its Runs are %s", async (status, code, _, nextCall) => {
     const { query, api } = await withKeptRun();
-    api.routes["/usage"] = refuse(status, "REVOKED");
+    api.routes["/usage"] = inTurn(refuse(status, "REVOKED"), ok(usage()));
     const answer = await query(RUN);
     expect([answer.data, codesOf(answer)]).toEqual([{ run: null }, [code]]);
-    await query(RUN);
-    expect(api.called()).toEqual(["/usage", "/runs/r"]);
+    expect(await query(RUN)).toEqual(CHARGED);
+    expect(api.called()).toEqual(["/usage", nextCall]);
   });
 
   test.each([refuse(503, "BUSY"), raw(403, "error code: 1010"), raw(200, "{")])(
-    "when the proof fails in another way, the Run itself is read (%#)",
+    "when usage fails in another way, the Run itself is read (%#)",
     async (reply) => {
       const { query, api } = await withKeptRun();
       api.routes["/usage"] = reply;
@@ -95,7 +95,7 @@ describe("finished Runs", () => {
   test("a 404 for a Run's results drops the Run", async () => {
     const { query, api } = await withKeptRun();
     api.routes["/runs/r"] = refuse(404, "NOT_FOUND");
-    expect(codesOf(await query('{ run(id: "r") { results { totalCount } } }'))).toEqual(["NOT_FOUND"]);
+    expect(await query('{ run(id: "r") { results { totalCount } } }')).toEqual({ data: { run: null } });
     expect(await query(RUN)).toEqual({ data: { run: null } });
   });
 
@@ -107,7 +107,7 @@ describe("finished Runs", () => {
     expect(api.called()).toEqual(["/runs/r", "/runs/r"]);
   });
 
-  test("a Run is kept for an hour from its read, however often it is used", async () => {
+  test("by id alone, a Run is served for an hour from its read, however often it is used", async () => {
     const { query, api } = await withKeptRun();
     for (const wait of [59 * MINUTE, 2 * MINUTE]) {
       jumpAhead(wait);
@@ -126,7 +126,7 @@ describe("finished Runs", () => {
     const params = largeParams();
     const routes = { "/usage": ok(usage()), "*": (call) => ok(finishedRun(call.id, { params }))(call) };
     const { query, api } = await gatewayFor(routes, { CACHE_MAX_MB: "1" });
-    for (const id of ["a", "b", "c", "c", "a"]) await query(MANY, { ids: [id] });
+    for (const id of ["a", "b", "c", "c", "a"]) await query(`{ run(id: "${id}") { params { solverCode } } }`);
     expect(api.called()).toEqual(["/runs/a", "/runs/b", "/runs/c", "/usage", "/runs/a"]);
   });
 });
@@ -159,11 +159,11 @@ describe("the call budget", () => {
 
   test("Retry-After holds the key's reads until it has passed", async () => {
     const { query, api } = await gatewayFor({
-      "/usage": inTurn(refuse(429, "SLOW", "No.", { "retry-after": "20" }), ok(usage())),
+      "/usage": inTurn(refuse(429, "SLOW", "No.", { "retry-after": "50" }), ok(usage())),
     });
     for (const _ of [1, 2]) expect(codesOf(await query(USAGE))).toEqual(["RATE_LIMITED"]);
     expect(api.calls).toHaveLength(1);
-    jumpAhead(21_000);
+    jumpAhead(51_000);
     expect((await query(USAGE)).errors).toBeUndefined();
   });
 
@@ -178,16 +178,16 @@ describe("the call budget", () => {
 });
 
 describe("the queue", () => {
-  test("holds a key to 16 reads in flight, and delays no other key", async () => {
+  test("holds a key to 32 reads in flight, and delays no other key", async () => {
     const { query, as, api } = await gatewayFor({ "/usage": ok(usage()), "*": hang });
     const backlog = query(MANY, { ids: ids(40) });
-    await expect.poll(() => api.calls).toHaveLength(16);
+    await expect.poll(() => api.calls).toHaveLength(32);
     expect((await as("sair_other").query(USAGE)).errors).toBeUndefined();
     await pause();
-    expect(api.calls.filter(({ key }) => key === KEY)).toHaveLength(16);
+    expect(api.calls.filter(({ key }) => key === KEY)).toHaveLength(32);
 
     api.routes["*"] = (call) => ok(activeRun(call.id))(call);
-    api.calls.slice(0, 16).forEach(api.routes["*"]);
+    api.calls.slice(0, 32).forEach(api.routes["*"]);
     expect((await backlog).data.runsByIds.map(({ id }) => id)).toEqual(ids(40));
   });
 
@@ -203,6 +203,6 @@ describe("the queue", () => {
   test("queued reads fail, unsent, once the key has had no answer for a whole deadline", async () => {
     const { query, api } = await gatewayFor({ "*": hang }, { UPSTREAM_TIMEOUT_MS: "500" });
     expect(codesOf(await query(MANY, { ids: ids(100) }))).toEqual(Array(100).fill("UPSTREAM_TIMEOUT"));
-    expect(api.calls).toHaveLength(16);
+    expect(api.calls).toHaveLength(32);
   });
 });

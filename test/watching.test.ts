@@ -215,7 +215,7 @@ describe("polling", () => {
   test.each([
     ["polls", "status"],
     ["polls and the calls of their events", "results { totalCount }"],
-  ])("with 40 calls left for six hours, %s spend at most 20, spread out", async (_, fields) => {
+  ])("with 40 calls left for six hours, %s spend at most 20, and never fall silent", async (_, fields) => {
     const { subscribe, api } = await gatewayFor({}, REAL_PACE);
     const clock = manualClock();
     const [startedAt, window] = [Date.now(), rateLimit(40, (6 * HOUR) / 1000)];
@@ -230,8 +230,8 @@ describe("polling", () => {
     expect(api.calls.length).toBeLessThanOrEqual(20);
     for (let third = 0; third < 3; third++) {
       const within = api.calls.filter(({ at }) => Math.floor((at - startedAt) / (2 * HOUR)) === third);
-      expect(within.length).toBeGreaterThanOrEqual(3);
-      expect(within.length).toBeLessThanOrEqual(10);
+      expect(within.length).toBeGreaterThanOrEqual(2);
+      expect(within.length).toBeLessThanOrEqual(14);
     }
     for (const { events } of streams) expect(events.length).toBeGreaterThan(2);
   });

@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { Cancellation, sleep } from "../base/cancellation.ts";
-import { type Capacity, overloaded } from "../base/capacity.ts";
 import { Fault, isFault } from "../base/fault.ts";
 import type { ApiOutcome, Metrics } from "../base/metrics.ts";
 import { unreachable } from "./connection-faults.ts";
 import type { ProxySettings } from "./dispatchers.ts";
-import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
+import { clockLeadOf, type RateLimit, rateLimitOf } from "./rate-limit.ts";
 import { outcomeUnknown, refusalIn, timedOut } from "./refusals.ts";
 import type { Resource } from "./resource.ts";
 import { dataDecoder } from "./shapes.ts";
 import { type Answer, type NoAnswer, Transport } from "./transport.ts";
 
 const RETRY_WAITS_MS = [150, 500];
-const PASSING_STATUSES = [502, 503, 504];
+/** From 520 on they are Cloudflare's words for a failing origin. */
+const PASSING_STATUSES = [502, 503, 504, 520, 521, 522, 523, 524];
 
 export interface NewRun {
   solverCode: string;
@@ -21,15 +21,17 @@ export interface NewRun {
   problemIds: string[];
 }
 
-/** Called before each try of a read, which it may refuse by throwing. Its result hears how the try ended. */
-export type TryObserver = () => (answered: { status: number; rateLimit: RateLimit } | undefined) => void;
+/** Follows the tries of one read. */
+export interface Tries {
+  /** Called as a try goes out. Its result hears how the try ended. */
+  begin(): (answered: { status: number; rateLimit: RateLimit } | undefined) => void;
+  mayRetry(): boolean;
+}
 
 export interface ApiClientOptions {
   apiUrl: URL;
   proxy: ProxySettings;
   timeoutMs: number;
-  callsInFlight: Capacity;
-  bytesInFlight: Capacity;
   metrics: Metrics;
 }
 
@@ -44,30 +46,30 @@ export class ApiClient {
   readonly #transport: Transport;
 
   constructor(private readonly options: ApiClientOptions) {
-    this.#transport = new Transport(options.apiUrl, options.proxy, options.bytesInFlight);
+    this.#transport = new Transport(options.apiUrl, options.proxy);
   }
 
   async read<Value>(
     resource: Resource<Value>,
     key: string,
     cancellation: Cancellation,
-    observeTry: TryObserver,
+    tries: Tries,
   ): Promise<Value> {
-    const call = cancellation.child();
-    const endCall = this.#beginCall(key, call);
+    const call = this.#withDeadline(cancellation.child());
     try {
       for (let retries = 0; ; retries++) {
-        const report = observeTry();
-        const outcome = await this.#transport.send({ path: resource.path, key }, call);
+        const report = tries.begin();
+        const outcome = await this.#transport.send({ method: "GET", path: resource.path, key }, call);
         report("status" in outcome ? { status: outcome.status, rateLimit: rateLimitOf(outcome) } : undefined);
         const value = this.#interpret(resource, outcome, key);
         if (!(value instanceof Fault)) return value;
         const waitMs = RETRY_WAITS_MS[retries];
         if (waitMs === undefined || !isWorthRetrying(value)) throw value;
         await sleep(waitMs * (0.5 + Math.random() / 2), call);
+        if (!tries.mayRetry()) throw value;
       }
     } finally {
-      endCall();
+      call.cancel();
     }
   }
 
@@ -77,9 +79,9 @@ export class ApiClient {
     key: string,
   ): Promise<string> {
     const body = JSON.stringify({ solverCode, solverName, allowedModels, problemIds });
-    const call = new Cancellation();
-    const endCall = this.#beginCall(key, call);
-    const outcome = await this.#transport.send({ path: creation.path, key, body }, call).finally(endCall);
+    const call = this.#withDeadline(new Cancellation());
+    const outcome = await this.#transport.send({ method: "POST", path: creation.path, key, body }, call);
+    call.cancel();
     const created = this.#interpret(creation, outcome, key);
     if (!(created instanceof Fault)) return created.runId;
     throw mayHaveCreated(outcome) ? outcomeUnknown(created) : created;
@@ -89,14 +91,11 @@ export class ApiClient {
     return this.#transport.close();
   }
 
-  #beginCall(key: string, call: Cancellation): () => void {
-    const { callsInFlight, timeoutMs } = this.options;
-    if (!callsInFlight.claim(key, call).tryAdd(1)) throw overloaded();
+  #withDeadline(call: Cancellation): Cancellation {
+    const { timeoutMs } = this.options;
     const deadline = setTimeout(() => call.cancel(timedOut(timeoutMs)), timeoutMs);
-    return () => {
-      clearTimeout(deadline);
-      call.cancel();
-    };
+    call.onCancel(() => clearTimeout(deadline));
+    return call;
   }
 
   #interpret<Value>(resource: Resource<Value>, outcome: Answer | NoAnswer, key: string): Value | Fault {
@@ -110,10 +109,10 @@ function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, k
   if ("failure" in outcome) {
     return outcome.failure instanceof Fault ? outcome.failure : unreachable(outcome.failure);
   }
-  if (outcome.status >= 300) return refusalIn(outcome, key);
+  if (outcome.status >= 300) return refusalIn(outcome, key, resource.route);
   try {
     if (outcome.body instanceof Fault) throw outcome.body;
-    return resource.decode(outcome.body);
+    return resource.decode(outcome.body, outcome.sentAt + clockLeadOf(outcome));
   } catch (error) {
     if (error instanceof Fault)
       return new Fault(error.code, error.message, { upstreamStatus: outcome.status });
@@ -135,7 +134,7 @@ function mayHaveCreated(outcome: Answer | NoAnswer): boolean {
 function outcomeOf(fault: Fault): ApiOutcome {
   const status = fault.details.upstreamStatus;
   if (isFault(fault, "UPSTREAM_TIMEOUT")) return "timeout";
-  if (isFault(fault, "CANCELLED", "OVERLOADED")) return "abandoned";
+  if (isFault(fault, "CANCELLED")) return "abandoned";
   if (status === undefined) return "network_fault";
   if (status < 300) return "invalid_response";
   if (status < 400) return "redirect";

@@ -1,91 +1,65 @@
-/** Routes that the API's reference doesn't cover. They depend on as few fields as can be: see docs/api.md. */
 import { z } from "zod";
-import { badInput } from "../base/fault.ts";
-import { pathSegment, type Resource } from "./resource.ts";
-import { dataDecoder, knownOrUnknown } from "./shapes.ts";
-
-export const MAX_PAGE_SIZE = { history: 100, results: 200, problems: 1_000 } as const;
-/** A list of this API has been seen to answer 503 to a limit of 100, and to work at 25. */
-export const HISTORY_PAGE_SIZE = 25;
-const MAX_CURSOR_LENGTH = 4_096;
-
-export const KNOWN_PROBLEM_SETS = [
-  "normal",
-  "hard1",
-  "hard2",
-  "hard3",
-  "evaluation_normal",
-  "evaluation_hard",
-  "evaluation_extra_hard",
-  "evaluation_order5",
-];
-
-export interface PageRequest {
-  limit: number;
-  cursor: string | undefined;
-}
+import { LIMITS, MIB } from "../base/limits.ts";
+import type { Resource } from "./resource.ts";
+import { dataDecoder, invalidResponse } from "./shapes.ts";
 
 export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
+  /** The answer had no cursor key, so only its length can tell whether the list ends here. */
+  isEndUnmarked: boolean;
+  /** When it was asked for, by the API's clock. */
+  sentAt: number;
+  bytes: number;
 }
 
-const verdictOf = knownOrUnknown(["TRUE", "FALSE", "ERROR"]);
+const SAYS_THERE_IS_MORE = /next|cursor|more/i;
 
-const historyItem = z.object({ runId: z.string() });
-
-const result = z
-  .looseObject({
-    problemId: z.string(),
-    verdict: z.union([z.string(), z.boolean()]).nullish(),
-    elapsedMs: z.number().nullish(),
-    errorSnippet: z.string().nullish(),
-  })
-  .transform((record) => ({
-    problemId: record.problemId,
-    verdict: record.verdict == null ? null : verdictOf(String(record.verdict)),
-    elapsedMs: record.elapsedMs,
-    errorSnippet: record.errorSnippet,
-    record,
-  }));
-
-const problem = z.looseObject({ id: z.string() }).transform((record) => ({ problemId: record.id, record }));
-
-export type HistoryItem = z.output<typeof historyItem>;
-export type Result = z.output<typeof result>;
-export type Problem = z.output<typeof problem>;
-
-// A page without `nextCursor` fails: taking it for the last one could silently hide the rest.
-function pageDecoder<Item>(item: z.ZodType<Item>, maxItems: number): (body: Buffer) => Page<Item> {
-  return dataDecoder(
-    z.object({ items: z.array(item).max(maxItems), nextCursor: z.string().min(1).nullable() }),
-  );
+export function pageDecoder<Item>(item: z.ZodType<Item>): Resource<Page<Item>>["decode"] {
+  const decode = dataDecoder(z.looseObject({ items: z.array(item), nextCursor: z.string().nullish() }));
+  return (body, sentAt) => {
+    const { items, nextCursor, ...others } = decode(body);
+    const isEndUnmarked = nextCursor === undefined;
+    if (
+      isEndUnmarked &&
+      Object.entries(others).some(([key, value]) => value && SAYS_THERE_IS_MORE.test(key))
+    ) {
+      throw mayBeShort();
+    }
+    return { items, nextCursor: nextCursor || null, isEndUnmarked, sentAt, bytes: body.length };
+  };
 }
 
-const decodeHistory = pageDecoder(historyItem, MAX_PAGE_SIZE.history);
-const decodeResults = pageDecoder(result, MAX_PAGE_SIZE.results);
-const decodeProblems = pageDecoder(problem, MAX_PAGE_SIZE.problems);
+export function mayBeShort() {
+  return invalidResponse("has no data.nextCursor, although the list seems to go on");
+}
 
-function queryString({ limit, cursor }: PageRequest): string {
-  if (cursor === undefined) return `?limit=${limit}`;
-  if (cursor.length > MAX_CURSOR_LENGTH || !cursor.isWellFormed()) {
-    throw badInput("`after` is not a cursor. Pass the `endCursor` of the page before.");
+export function neverEnds() {
+  return invalidResponse("repeats a data.nextCursor, so the list would never end");
+}
+
+export function pageQuery(limit: number, cursor: string | undefined): string {
+  return cursor === undefined ? `?limit=${limit}` : `?limit=${limit}&cursor=${encodeURIComponent(cursor)}`;
+}
+
+/** Follows a list's cursors to its end, and gives it as one page. */
+export async function readWhole<Item>(
+  readPage: (cursor?: string) => Promise<Page<Item>>,
+): Promise<Page<Item>> {
+  let list = await readPage();
+  const followed = new Set<string>();
+  for (let cursor = list.nextCursor; cursor !== null; cursor = list.nextCursor) {
+    if (followed.has(cursor)) throw neverEnds();
+    if (followed.add(cursor).size >= LIMITS.listPages || list.bytes > LIMITS.apiAnswerBytes) {
+      throw invalidResponse(`goes on past ${LIMITS.listPages} pages or ${LIMITS.apiAnswerBytes / MIB} MiB`);
+    }
+    const page = await readPage(cursor);
+    list = {
+      ...page,
+      items: list.items.concat(page.items),
+      sentAt: list.sentAt,
+      bytes: list.bytes + page.bytes,
+    };
   }
-  return `?limit=${limit}&cursor=${encodeURIComponent(cursor)}`;
-}
-
-export function historyResource({ limit, cursor }: PageRequest): Resource<Page<HistoryItem>> {
-  const query = queryString({ limit: Math.min(limit, HISTORY_PAGE_SIZE), cursor });
-  return { route: "history", path: `/runs${query}`, decode: decodeHistory };
-}
-
-export function resultsResource(runId: string, page: PageRequest): Resource<Page<Result>> {
-  const path = `/runs/${pathSegment(runId, "Run id")}/results${queryString(page)}`;
-  return { route: "results", path, runId, decode: decodeResults };
-}
-
-export function problemsResource(setId: string, page: PageRequest): Resource<Page<Problem>> {
-  const known = KNOWN_PROBLEM_SETS.find((id) => id === setId.toLowerCase());
-  const path = `/problem-sets/${pathSegment(known ?? setId, "problem set id")}${queryString(page)}`;
-  return { route: "problems", path, decode: decodeProblems };
+  return list;
 }

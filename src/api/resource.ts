@@ -1,10 +1,9 @@
 import { badInput } from "../base/fault.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { ApiRoute } from "../base/metrics.ts";
 
 export const PLAYGROUND_PATH =
   "/competitions/mathematics-distillation-challenge-equational-theories-stage2/playground";
-
-const MAX_ID_LENGTH = 512;
 
 /** Something that can be read from the API. Two resources with one path are the same. */
 export interface Resource<Value> {
@@ -13,15 +12,27 @@ export interface Resource<Value> {
   path: string;
   /** The Run that a 404 for this resource speaks of. */
   runId?: string;
-  decode(body: Buffer): Value;
+  /** `sentAt` is when the request went out, by the API's clock. */
+  decode(body: Buffer, sentAt: number): Value;
 }
 
-/** Encoding alone is not enough: an empty id, `.` and `..` would still change the route. */
-export function pathSegment(id: string, what: string): string {
-  if (id === "" || id === "." || id === ".." || id.length > MAX_ID_LENGTH || !id.isWellFormed()) {
+/** Whether only the account's own key can read it. A problem set might be open to anyone. */
+export function isPrivate({ route }: Resource<unknown>): boolean {
+  return route !== "problems";
+}
+
+/** An id without the spaces around it. An empty one, `.` and `..` would change the route, encoded or not. */
+export function cleanId(typed: string, what: string): string {
+  // The length comes first: 250 aliases can each be given the same 4 MB of spaces.
+  const id = typed.length > LIMITS.idLength ? "" : typed.trim();
+  if (id === "" || id === "." || id === ".." || !id.isWellFormed()) {
     throw badInput(
-      `A ${what} is 1 to ${MAX_ID_LENGTH} characters of valid Unicode, other than "." and "..".`,
+      `${what} is 1 to ${LIMITS.idLength} characters of valid Unicode, other than "." and "..".`,
     );
   }
-  return encodeURIComponent(id);
+  return id;
+}
+
+export function pathSegment(id: string, what: string): string {
+  return encodeURIComponent(cleanId(id, what));
 }

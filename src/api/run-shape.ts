@@ -16,38 +16,50 @@ export const problemSnapshot = z.object({
   }),
 });
 
-export const runShape = z.object({
+/** A Run as the API sends it, less its solver and problems. */
+export const summaryShape = z.object({
   runId: z.string(),
-  status: z.string().transform(knownOrUnknown(["PENDING", "RUNNING", "DONE", "FAILED", "CANCELLED"])),
+  status: z.string(),
   track: z.string().transform(knownOrUnknown(["SOLO", "MARATHON"])),
   params: z.object({
     solverName: z.string(),
-    solverCode: z.string(),
     solverSizeBytes: z.int32(),
     solverSha256: z.string(),
     allowedModels: z.array(z.string()),
-    problems: z.array(problemSnapshot),
     marathon: z
       .object({ compressionRatio: z.number(), budgetSeconds: z.int32(), budgetTokens: z.int() })
-      .nullable(),
+      .nullable()
+      .default(null),
   }),
   progress: z.object({ completedProblems: z.int32(), totalProblems: z.int32() }),
   summary: z.object({ accepted: z.int32(), rejected: z.int32(), errors: z.int32(), notAttempted: z.int32() }),
-  credits: z.object({ rate: z.number().positive(), held: z.number(), charged: z.number().nullable() }),
+  credits: z.object({
+    rate: z.number().positive(),
+    held: z.number(),
+    charged: z.number().nullable().default(null),
+  }),
   usage: z.object({
     llmCalls: z.int32(),
     promptTokens: z.int(),
     completionTokens: z.int(),
     judgeCalls: z.int32(),
     costUsd: z.number().nonnegative(),
-    marathon: z.object({ wallSeconds: z.number().nullable(), tokensUsed: z.int().nullable() }).nullable(),
+    marathon: z
+      .object({
+        wallSeconds: z.number().nullable().default(null),
+        tokensUsed: z.int().nullable().default(null),
+      })
+      .nullable()
+      .default(null),
   }),
   canCancel: z.boolean(),
-  failure: z.object({ code: z.string(), message: z.string(), retryable: z.boolean() }).nullable(),
+  failure: z
+    .object({ code: z.string(), message: z.string(), retryable: z.boolean() })
+    .nullable()
+    .default(null),
   createdAt: timestamp,
-  startedAt: timestamp.nullable(),
-  finishedAt: timestamp.nullable(),
+  startedAt: timestamp.nullable().default(null),
+  finishedAt: timestamp.nullable().default(null),
 });
 
-export type RunRecord = z.output<typeof runShape>;
 export type ProblemSnapshot = z.output<typeof problemSnapshot>;

@@ -1,44 +1,63 @@
+import { z } from "zod";
 import { pathSegment, type Resource } from "./resource.ts";
-import { cutBulk, RunBulk } from "./run-bulk.ts";
-import { type RunRecord, runShape } from "./run-shape.ts";
-import { dataDecoder } from "./shapes.ts";
+import { cutParts, RunParts } from "./run-parts.ts";
+import { problemSnapshot, summaryShape } from "./run-shape.ts";
+import { dataDecoder, knownOrUnknown } from "./shapes.ts";
 
-/** Parsed JSON takes about this many times its text, at most. */
-const PARSED_GROWTH = 3;
+const statusOf = knownOrUnknown(["PENDING", "RUNNING", "DONE", "FAILED", "CANCELLED"]);
 
-export type RunParams = Omit<RunRecord["params"], "solverCode" | "problems"> & {
-  /** Absent from a large Run that has been through `withoutBulk`. */
-  bulk?: RunBulk;
-};
+type Summary = z.output<typeof summaryShape>;
 
-export interface Run extends Omit<RunRecord, "params"> {
-  params: RunParams;
-  /** The memory that the Run holds once every part of it has been selected. */
-  sizeBytes: number;
+/** A Run's small fields. Its solver and problems are parts, which travel beside it. */
+export interface Run extends Omit<Summary, "status"> {
+  status: ReturnType<typeof statusOf>;
+  rawStatus: string;
+  /** The id that it was read by, under which everything else about it is filed. */
+  askedId: string;
 }
 
-const decodeRecord = dataDecoder(runShape);
-
-function decodeRun(body: Buffer): Run {
-  const { rest, deferred } = cutBulk(body);
-  const record = decodeRecord(rest);
-  const { solverCode, problems } = record.params;
-  const parsedBytes = body.length - (deferred.solverCode?.length ?? 0);
-  // Added in place: a spread of these objects costs more than validating them.
-  Object.assign(record.params, { bulk: new RunBulk({ solverCode, problems }, deferred) });
-  return Object.assign(record, { sizeBytes: body.length + PARSED_GROWTH * parsedBytes });
+/** One answer of the API. It holds all of that answer's bytes, so nothing keeps it for long. */
+export interface RunAnswer {
+  run: Run;
+  parts: RunParts;
 }
 
-export function runResource(runId: string): Resource<Run> {
-  return { route: "run", path: `/runs/${pathSegment(runId, "Run id")}`, runId, decode: decodeRun };
+const decodeRecord = dataDecoder(
+  summaryShape.extend({
+    params: summaryShape.shape.params.extend({ solverCode: z.string(), problems: z.array(problemSnapshot) }),
+  }),
+);
+
+export function runFrom(summary: Summary, askedId: string): Run {
+  const { solverName, solverSizeBytes, solverSha256, allowedModels, marathon } = summary.params;
+  // Changed in place: a spread of this object costs more than validating it.
+  return Object.assign(summary, {
+    params: { solverName, solverSizeBytes, solverSha256, allowedModels, marathon },
+    rawStatus: summary.status,
+    status: statusOf(summary.status),
+    askedId,
+  });
 }
 
-/** Lets the 600 KB behind a Run be freed while its small fields are still in use. */
-export function withoutBulk(run: Run): Run {
-  return run.params.bulk?.isDeferred ? { ...run, params: { ...run.params, bulk: undefined } } : run;
+export function runResource(runId: string): Resource<RunAnswer> {
+  return {
+    route: "run",
+    path: `/runs/${pathSegment(runId, "A Run id")}`,
+    runId,
+    decode(body) {
+      const { rest, undecoded } = cutParts(body);
+      const record = decodeRecord(rest);
+      const parts = new RunParts(record.params, undecoded);
+      return { run: runFrom(record, runId), parts };
+    },
+  };
+}
+
+export function isFinished(run: Run): boolean {
+  return run.finishedAt !== null;
 }
 
 /** Finished and settled: nothing about the Run can change again. */
 export function isFinal(run: Run): boolean {
-  return run.finishedAt !== null && run.credits.charged !== null;
+  return isFinished(run) && run.credits.charged !== null;
 }

@@ -6,7 +6,7 @@ export const timestamp = z.iso.datetime({ offset: true });
 /** The API adds enum values without notice, so one that we don't know must not fail its whole answer. */
 export function knownOrUnknown<const Value extends string>(values: readonly Value[]) {
   return (text: string): Value | "UNKNOWN" => {
-    const wanted = text.toUpperCase();
+    const wanted = text.trim().toUpperCase();
     return values.find((value) => value === wanted) ?? "UNKNOWN";
   };
 }
@@ -14,7 +14,8 @@ export function knownOrUnknown<const Value extends string>(values: readonly Valu
 export function invalidResponse(problem: string): Fault {
   return new Fault(
     "UPSTREAM_INVALID_RESPONSE",
-    `The API's answer ${problem}. If this keeps happening, the API may have changed: please report it.`,
+    `The API's answer ${problem}. If this keeps happening, the API may have changed: ` +
+      "run `sair-graphql check`, and report what it prints.",
   );
 }
 

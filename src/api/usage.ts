@@ -14,14 +14,14 @@ const blockerCode = knownOrUnknown([
 ]);
 
 const blocker = z
-  .object({ code: z.string(), retryAt: timestamp.nullable() })
+  .object({ code: z.string(), retryAt: timestamp.nullable().default(null) })
   .transform(({ code, retryAt }) => ({ code: blockerCode(code), rawCode: code, retryAt }));
 
 const quota = z.object({
-  limit: z.number().nullable(),
+  limit: z.number().nullable().default(null),
   used: z.number(),
-  remaining: z.number().nullable(),
-  resetAt: timestamp.nullable(),
+  remaining: z.number().nullable().default(null),
+  resetAt: timestamp.nullable().default(null),
 });
 
 const activityCount = z.object({ total: z.int32(), last30Days: z.int32() });
@@ -41,7 +41,7 @@ const usage = z.object({
     resetsAt: timestamp,
   }),
   quotas: z.object({ runsPerUtcDay: quota, costUsdPerUtcDay: quota }),
-  constraints: z.object({ maxProblemsPerRun: z.int32().nullable(), maxSolverBytes: z.int32() }),
+  constraints: z.object({ maxProblemsPerRun: z.int32().nullable().default(null), maxSolverBytes: z.int32() }),
   availability: z.object({ canCreateRun: z.boolean(), blockers: z.array(blocker) }),
   activity: z.object({
     runsCreated: activityCount,

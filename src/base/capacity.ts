@@ -31,15 +31,15 @@ export class Capacity {
   }
 
   hasRoom(holder: string, amount: number): boolean {
-    const held = this.#heldBy(holder);
+    const held = this.heldBy(holder);
     if (held + amount <= this.little) return this.#used + amount <= this.max;
-    for (const waiter of this.#waiters) if (this.#heldBy(waiter.holder) <= held) return false;
+    for (const waiter of this.#waiters) if (this.heldBy(waiter.holder) <= held) return false;
     return this.#fitsOpenPart(amount);
   }
 
   /** Counts `amount` whether or not there is room. A negative one gives back. */
   count(holder: string, amount: number): void {
-    const held = this.#heldBy(holder) + amount;
+    const held = this.heldBy(holder) + amount;
     this.#used += amount;
     if (held > 0) this.#held[holder] = held;
     else delete this.#held[holder];
@@ -52,7 +52,7 @@ export class Capacity {
     return () => this.#waiters.delete(waiter) && this.#admitWaiters();
   }
 
-  #heldBy(holder: string): number {
+  heldBy(holder: string): number {
     return this.#held[holder] ?? 0;
   }
 
@@ -73,7 +73,7 @@ export class Capacity {
     let least: Waiter | undefined;
     let leastHeld = Infinity;
     for (const waiter of this.#waiters) {
-      const held = this.#heldBy(waiter.holder);
+      const held = this.heldBy(waiter.holder);
       if (held + waiter.amount <= this.little && this.#used + waiter.amount <= this.max) return waiter;
       if (held < leastHeld) [least, leastHeld] = [waiter, held];
     }

@@ -24,8 +24,12 @@ const RETRYABLE: ReadonlySet<FaultCode> = new Set([
 export interface FaultDetails {
   upstreamStatus?: number;
   upstreamCode?: string;
+  /** The API's own words, made safe to show. */
+  upstreamMessage?: string;
   /** Epoch milliseconds. */
   retryAt?: number;
+  /** Where the code alone doesn't settle it. */
+  retryable?: boolean;
   /** The status of our own answer, when the fault refuses a whole HTTP request. */
   httpStatus?: number;
 }
@@ -43,12 +47,15 @@ export class Fault extends Error {
   }
 
   get retryable(): boolean {
-    return RETRYABLE.has(this.code);
+    return this.details.retryable ?? RETRYABLE.has(this.code);
   }
 }
 
-export function isFault(error: unknown, ...codes: FaultCode[]): boolean {
-  return error instanceof Fault && codes.includes(error.code);
+export function isFault<Code extends FaultCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is Fault & { code: Code } {
+  return error instanceof Fault && codes.includes(error.code as Code);
 }
 
 export function badInput(message: string): Fault {

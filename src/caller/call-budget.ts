@@ -1,16 +1,18 @@
-import type { RateLimit } from "../api/rate-limit.ts";
+import { CLOCK_SLACK_MS, type RateLimit } from "../api/rate-limit.ts";
 import { Fault } from "../base/fault.ts";
+import { LIMITS } from "../base/limits.ts";
 
 /** A spent budget still lets one read through this often, in case we misread the headers. */
 const PROBE_INTERVAL_MS = 60_000;
-/** Between a reset and the first answer that shows the new window, polls go one at a time. */
-const BLIND_POLL_GAP_MS = 1_000;
 
-interface Window {
-  resetAt: number;
-  remaining: number;
-  /** What is left of the half that watchers may spend. */
+type Reported = NonNullable<RateLimit["window"]>;
+
+export interface Window extends Reported {
+  /** When we first heard of it. */
+  seenAt: number;
+  /** Half of the calls that it had left then, and what watchers have not yet spent of that half. */
   watcherShare: number;
+  watcherCallsLeft: number;
 }
 
 /** A call that has been counted and not yet answered. */
@@ -19,45 +21,64 @@ export interface Spend {
   answersBefore: number;
 }
 
+/** Why a read can't go now. With no time, it depends on answers that are still to come. */
+export interface Hold {
+  until?: number;
+  isSpent?: boolean;
+}
+
 /** What the API has told us about one key's allowance of calls. It holds numbers only, and never the key. */
 export class CallBudget {
   #window: Window | undefined;
   #spentUntil = 0;
   #probeAt = 0;
   #answers = 0;
-  #lastPollAt = 0;
   #watcherCallsInFlight = 0;
-  /** Watchers' calls since the last poll began, and between the two polls before. */
-  #callsOfLastPoll = 0;
-  #callsOfPollBefore = 1;
 
-  /** False once all that it knows is out of date. */
-  get isWorthKeeping(): boolean {
-    return Math.max(this.#window?.resetAt ?? 0, this.#spentUntil) > Date.now();
+  /** The latest that we have heard of, which may be over. */
+  get window(): Readonly<Window> | undefined {
+    return this.#window;
   }
 
-  assertNotSpent(): void {
-    if (this.#spentUntil === 0 || Date.now() >= Math.min(this.#spentUntil, this.#probeAt)) return;
-    throw new Fault(
-      "RATE_LIMITED",
-      `This key has spent its API calls. Try again at ${new Date(this.#spentUntil).toISOString()}.`,
-      { retryAt: this.#spentUntil },
-    );
+  get isSpent(): boolean {
+    return Date.now() < this.#spentUntil;
+  }
+
+  status() {
+    const now = Date.now();
+    const { limit = null, remaining = null, resetAt = 0 } = this.#window ?? {};
+    if (now < this.#spentUntil) return { callLimit: limit, callsRemaining: 0, resetsAt: this.#spentUntil };
+    if (now < resetAt) return { callLimit: limit, callsRemaining: remaining, resetsAt: resetAt };
+    return { callLimit: limit, callsRemaining: limit, resetsAt: null };
+  }
+
+  /** `isEarly` is true for an operation's first reads, which alone may have the last calls of a window. */
+  holdFor(isEarly: boolean, inFlight: number): Hold | undefined {
+    const now = Date.now();
+    if (now < this.#spentUntil) {
+      return now >= this.#probeAt && inFlight === 0 ? undefined : { until: this.#spentUntil, isSpent: true };
+    }
+    const window = this.#window;
+    if (!window) return undefined;
+    const size = window.limit ?? 2 * window.watcherShare;
+    const reserve = isEarly ? 0 : Math.min(Math.floor(size / 10), LIMITS.reservedCalls);
+    const remaining = now < window.resetAt ? window.remaining : (window.limit ?? Infinity);
+    if (remaining <= reserve) return { until: window.resetAt, isSpent: remaining === 0 };
+    // The API may or may not have counted the calls in flight yet.
+    return remaining - inFlight > reserve ? undefined : {};
   }
 
   spend(isForWatcher: boolean): Spend {
-    this.assertNotSpent();
     this.#probeAt = Date.now() + PROBE_INTERVAL_MS;
     if (isForWatcher) {
       this.#watcherCallsInFlight++;
-      this.#callsOfLastPoll++;
-      if (this.#window) this.#window.watcherShare--;
+      if (this.#window) this.#window.watcherCallsLeft--;
     }
     return { isForWatcher, answersBefore: this.#answers };
   }
 
   /** Ends a spend, with what its answer said, if one came. */
-  settle(spend: Spend, answered: { status: number; rateLimit: RateLimit } | undefined): void {
+  end(spend: Spend, answered: { status: number; rateLimit: RateLimit } | undefined): void {
     if (answered) {
       // Answers to calls that overlapped come in any order, so they may only make the picture worse.
       const isLatest = spend.answersBefore === this.#answers++;
@@ -67,45 +88,39 @@ export class CallBudget {
     if (spend.isForWatcher) this.#watcherCallsInFlight--;
   }
 
-  /** How long the key's watchers must wait before their next poll, to spread their share over the window. */
-  pollDelayMs(): number {
-    const now = Date.now();
-    const window = this.#window;
-    // With the budget spent a poll costs nothing, and its failure is how subscribers come to hear of it.
-    if (!window || now < this.#spentUntil) return 0;
-    if (now >= window.resetAt) return this.#lastPollAt + BLIND_POLL_GAP_MS - now;
-    const share = Math.max(0, Math.min(window.watcherShare, window.remaining));
-    // A poll also costs what its events call. The lesser of two counts leaves out a one-off rush of subscribers.
-    const callsPerPoll = Math.max(1, Math.min(this.#callsOfLastPoll, this.#callsOfPollBefore));
-    const pollsLeft = Math.floor(share / callsPerPoll);
-    return this.#lastPollAt + (window.resetAt - this.#lastPollAt) / (pollsLeft + 1) - now;
-  }
-
-  notePoll(): void {
-    this.#callsOfPollBefore = this.#callsOfLastPoll;
-    this.#callsOfLastPoll = 0;
-    this.#lastPollAt = Date.now();
-  }
-
   #observe(status: number, { window, retryAt }: RateLimit, isLatest: boolean): void {
+    const now = Date.now();
     const known = this.#window;
+    const isFreshNews = isLatest && status < 500 && status !== 429;
     if (!window) {
-      if (known && Date.now() >= known.resetAt) this.#window = undefined;
-    } else if (window.resetAt === known?.resetAt) {
+      if (known && (now >= known.resetAt || (isFreshNews && known.remaining === 0))) this.#window = undefined;
+    } else if (known && isSameWindow(known, window)) {
       known.remaining = isLatest ? window.remaining : Math.min(known.remaining, window.remaining);
-    } else if (!known || isLatest || window.resetAt > known.resetAt) {
-      const { remaining, resetAt } = window;
-      this.#window = {
-        remaining,
-        resetAt,
-        watcherShare: Math.floor(remaining / 2) - this.#watcherCallsInFlight,
-      };
-      // Where the reset slides forward with every answer, polls keep their rhythm and don't start over.
-      if (!known || Date.now() >= known.resetAt) this.#lastPollAt = Date.now();
+      if (now >= known.resetAt) known.resetAt = window.resetAt;
+    } else if (!known || isLatest || window.apiResetAt > known.apiResetAt) {
+      const watcherShare = Math.floor(window.remaining / 2);
+      const watcherCallsLeft = watcherShare - this.#watcherCallsInFlight;
+      this.#window = { seenAt: now, watcherShare, watcherCallsLeft, ...window };
     }
 
     if (status === 429 && retryAt !== undefined) this.#spentUntil = retryAt;
     else if (window && this.#window?.remaining === 0) this.#spentUntil = this.#window.resetAt;
-    else if (isLatest && status < 500 && status !== 429) this.#spentUntil = 0;
+    else if (isFreshNews) this.#spentUntil = 0;
   }
+}
+
+/** A reset can jitter by a second. A window that is itself that short shows by its refill. */
+function isSameWindow(known: Window, { apiResetAt, remaining }: Reported): boolean {
+  const shift = apiResetAt - known.apiResetAt;
+  const isRefilled = shift > 0 && remaining > known.remaining && Date.now() >= known.resetAt;
+  return Math.abs(shift) <= CLOCK_SLACK_MS && !isRefilled;
+}
+
+export function outOfCalls(until: number, isSpent: boolean | undefined): Fault {
+  const cause = isSpent
+    ? "This key has spent its API calls."
+    : `This key's last few API calls are kept for operations of at most ${LIMITS.earlyReads} reads.`;
+  return new Fault("RATE_LIMITED", `${cause} Try again at ${new Date(until).toISOString()}.`, {
+    retryAt: until,
+  });
 }

@@ -1,21 +1,34 @@
-import type { ApiClient, NewRun, TryObserver } from "../api/client.ts";
-import { refusesKey } from "../api/refusals.ts";
-import type { Resource } from "../api/resource.ts";
-import { type Run, runResource, withoutBulk } from "../api/run.ts";
-import type { Cancellation } from "../base/cancellation.ts";
-import { Fault, isFault } from "../base/fault.ts";
+import type { ApiClient, NewRun, Tries } from "../api/client.ts";
+import { isPrivate, type Resource } from "../api/resource.ts";
+import { Cancellation } from "../base/cancellation.ts";
+import type { Capacity } from "../base/capacity.ts";
+import { isFault } from "../base/fault.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import type { CallBudget } from "./call-budget.ts";
-import type { Shelf } from "./finished-runs.ts";
-import { ReadQueue } from "./read-queue.ts";
+import type { Created, Intent, Ledger, Submission } from "./create/creations.ts";
+import type { NewRuns } from "./create/new-runs.ts";
+import type { Shelf } from "./kept/shelf.ts";
+import { type QueueServices, ReadQueue } from "./read-queue.ts";
 import { SharedReads } from "./shared-reads.ts";
-import { PollPacer } from "./watch/poll-pacer.ts";
 import { Watchers } from "./watch/watchers.ts";
 
-export interface CallerServices {
+/** A solver is held as the request's text, as our own JSON, and as the bytes that go out. */
+const BYTES_PER_SOLVER_CHARACTER = 5;
+
+export interface CallerServices extends QueueServices {
   api: ApiClient;
+  bytesInFlight: Capacity;
   metrics: Metrics;
   pollIntervalMs: number;
+}
+
+/** What a key has from one operation to the next. */
+export interface Belongings {
+  budget: CallBudget;
+  newRuns: NewRuns;
+  shelf: Shelf;
+  ledger: Ledger;
 }
 
 /** Who is waiting for a read. */
@@ -23,98 +36,123 @@ export interface Reader {
   cancellation: Cancellation;
   /** Whether the call comes out of the watchers' half of the budget. */
   isWatcher: boolean;
-  /** Whether it needs a Run's solver or problems. */
-  selectsBulk?: boolean;
+  /** Whether it is one of its operation's first reads. */
+  isEarly: boolean;
+  /** Reads share a call only with the same stage, so that none joins a call from before what it knows. */
+  stage?: string;
 }
 
 /** The API as one key sees it, and all that is shared among that key's operations. */
 export class Caller {
+  readonly shelf: Shelf;
+  readonly newRuns: NewRuns;
   readonly #key: string;
+  readonly #budget: CallBudget;
+  readonly #ledger: Ledger;
   readonly #reads: SharedReads;
-  readonly #queue = new ReadQueue();
-  #pacer: PollPacer | undefined;
+  readonly #queue: ReadQueue;
   #watchers: Watchers | undefined;
+  #hasBeenAccepted = false;
+  /** Each success earns one back, so an API that is down is not called three times as often. */
+  #retriesLeft: number = LIMITS.retriesPerKey;
 
   constructor(
     key: string,
-    private readonly budget: CallBudget,
-    private readonly shelf: Shelf,
+    belongings: Belongings,
     private readonly services: CallerServices,
   ) {
     this.#key = key;
+    ({ budget: this.#budget, ledger: this.#ledger, shelf: this.shelf, newRuns: this.newRuns } = belongings);
     this.#reads = new SharedReads(services.metrics);
+    this.#queue = new ReadQueue(key, this.#budget, services);
   }
 
   get watchers(): Watchers {
-    this.#pacer ??= new PollPacer(this.budget);
-    this.#watchers ??= new Watchers({
+    this.#watchers ??= new Watchers(this.#budget, {
       ...this.services,
-      pacer: this.#pacer,
-      poll: (resource, cancellation) => this.read(resource, { cancellation, isWatcher: true }),
+      newRuns: this.newRuns,
+      poll: (resource, cancellation) => this.read(resource, { cancellation, isWatcher: true, isEarly: true }),
     });
     return this.#watchers;
   }
 
+  /** Times are epoch milliseconds. */
+  status() {
+    return { ...this.#budget.status(), nextPollAt: null, failingSince: null, ...this.#watchers?.status() };
+  }
+
   /** Always from the API. */
   read<Value>(resource: Resource<Value>, reader: Reader): Promise<Value> {
-    return this.#reads.join(resource.path, reader.cancellation, async (cancellation, isCurrent) => {
-      try {
-        this.budget.assertNotSpent();
-        const value = await this.#queue.run(cancellation, () =>
-          this.services.api.read(resource, this.#key, cancellation, () => this.#countTry(reader.isWatcher)),
-        );
-        if (resource.route === "run" && resource.runId) this.shelf.offer(resource.runId, value as Run);
-        // Watchers hear of every answer, not only of their own polls: it has been paid for.
-        if (isCurrent()) this.#watchers?.publish(resource, value);
-        return value;
-      } catch (error) {
-        if (refusesKey(error)) this.shelf.dropAll();
-        if (resource.runId && error instanceof Fault && error.details.upstreamStatus === 404) {
-          this.shelf.drop(resource.runId);
+    const name = reader.stage ? `${resource.path} ${reader.stage}` : resource.path;
+    return this.#reads.join(name, reader.cancellation, (flight, isCurrent) =>
+      this.#queue.run(flight, reader.isEarly, async () => {
+        try {
+          const value = await this.services.api.read(resource, this.#key, flight, this.#triesFor(reader));
+          this.#hasBeenAccepted = true;
+          if (this.#retriesLeft < LIMITS.retriesPerKey) this.#retriesLeft++;
+          this.shelf.learnFrom(resource, value);
+          // Watchers hear of every answer, not only of their own polls: it has been paid for.
+          if (isCurrent()) this.#watchers?.publish(resource, value);
+          return value;
+        } catch (error) {
+          this.#heed(error, resource);
+          throw error;
         }
+      }),
+    );
+  }
+
+  /** Goes round the key's queue and its budget, which are about reads. */
+  createRun(input: NewRun, intent: Intent, submission: Submission): Promise<Created> {
+    return this.#ledger.once(input, intent, submission, async () => {
+      const { api, callsInFlight, bytesInFlight, timeoutMs } = this.services;
+      // Claims of its own, since it goes on when its client has left.
+      const sending = new Cancellation();
+      try {
+        const bytes = BYTES_PER_SOLVER_CHARACTER * input.solverCode.length;
+        await bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
+        await callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
+        const runId = await api.createRun(input, this.#key);
+        this.newRuns.add(runId);
+        return runId;
+      } catch (error) {
+        this.#heed(error);
         throw error;
+      } finally {
+        sending.cancel();
+        this.#reads.outdateAll();
+        this.#watchers?.refreshAccount();
       }
     });
   }
 
-  /** From memory when the Run is kept and `proveKey`, a call to the API, shows that the key still works. */
-  async run(runId: string, reader: Reader, proveKey: () => Promise<unknown>): Promise<Run> {
-    if (this.shelf.get(runId)) {
-      try {
-        await proveKey();
-        const kept = this.shelf.get(runId);
-        if (kept) {
-          this.services.metrics.callsSaved("finished_run", 1);
-          return kept;
-        }
-      } catch (error) {
-        if (refusesKey(error)) throw error;
-      }
-    }
-    const run = await this.read(runResource(runId), reader);
-    return reader.selectsBulk ? run : withoutBulk(run);
-  }
-
-  /** Goes round the queue and the budget, which are about reads. */
-  async createRun(input: NewRun): Promise<string> {
-    try {
-      return await this.services.api.createRun(input, this.#key);
-    } catch (error) {
-      // A 403 here may only mean that the key can't write.
-      if (isFault(error, "UNAUTHENTICATED")) this.shelf.dropAll();
-      throw error;
-    } finally {
-      this.#reads.outdateAll();
-      this.#watchers?.refreshUsage();
+  #heed(error: unknown, resource?: Resource<unknown>): void {
+    if (isFault(error, "UNAUTHENTICATED")) {
+      this.shelf.dropAll();
+      this.#queue.refuseUnsent(error);
+    } else if (isFault(error, "FORBIDDEN")) {
+      // After a success, or on a creation or a problem set, a 403 may be about that one thing and not the key.
+      if (resource && isPrivate(resource) && !this.#hasBeenAccepted) this.#queue.refuseUnsent(error);
+    } else if (isFault(error, "NOT_FOUND") && resource?.runId) {
+      this.shelf.dropRun(resource.runId);
     }
   }
 
-  #countTry(isForWatcher: boolean): ReturnType<TryObserver> {
-    const spend = this.budget.spend(isForWatcher);
-    return (answered) => {
-      this.budget.settle(spend, answered);
-      if (answered) this.#queue.noteAnswer();
-      this.#pacer?.review();
+  #triesFor({ isWatcher, isEarly }: Reader): Tries {
+    return {
+      begin: () => {
+        const spend = this.#budget.spend(isWatcher);
+        return (answered) => {
+          this.#budget.end(spend, answered);
+          if (answered) this.#queue.noteAnswer();
+          this.#watchers?.pacer.review();
+        };
+      },
+      mayRetry: () => {
+        if (this.#retriesLeft === 0 || !this.#queue.mayRetry(isEarly)) return false;
+        this.#retriesLeft--;
+        return true;
+      },
     };
   }
 }

@@ -1,11 +1,16 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { busyTable } from "../base/busy-table.ts";
+import { LIMITS } from "../base/limits.ts";
 import { CallBudget } from "./call-budget.ts";
-import { Caller, type CallerServices } from "./caller.ts";
-import { FinishedRuns } from "./finished-runs.ts";
+import { type Belongings, Caller, type CallerServices } from "./caller.ts";
+import { Creations } from "./create/creations.ts";
+import { NewRuns } from "./create/new-runs.ts";
+import type { Disk } from "./kept/disk.ts";
+import { Memory } from "./kept/memory.ts";
+import { Shelf } from "./kept/shelf.ts";
 
-const MAX_IDLE_BUDGETS = 10_000;
+type Standing = Pick<Belongings, "budget" | "newRuns">;
 
 export interface Lease {
   caller: Caller;
@@ -14,18 +19,20 @@ export interface Lease {
 
 /**
  * The only road to a key's state. A key with an operation under way is never evicted. When its last one ends
- * the key itself is forgotten, and what remains (budget, finished Runs) is filed under its SHA-256 digest.
+ * the key itself is forgotten, and what remains is filed under its SHA-256 digest.
  */
 export class Callers {
-  readonly #active = busyTable<{ caller: Caller; budget: CallBudget; leases: number }>();
-  readonly #idleBudgets = new LRUCache<string, CallBudget>({ max: MAX_IDLE_BUDGETS });
-  readonly #finishedRuns: FinishedRuns;
+  readonly #active = busyTable<{ caller: Caller; standing: Standing; leases: number }>();
+  readonly #idle = new LRUCache<string, Standing>({ max: LIMITS.idleKeys });
+  readonly #creations = new Creations();
+  readonly #memory: Memory;
 
   constructor(
     private readonly services: CallerServices,
     cacheMaxBytes: number,
+    private readonly disk?: Disk,
   ) {
-    this.#finishedRuns = new FinishedRuns(cacheMaxBytes);
+    this.#memory = new Memory(cacheMaxBytes);
   }
 
   lease(key: string): Lease {
@@ -37,19 +44,22 @@ export class Callers {
       release: () => {
         if (--active.leases > 0) return;
         delete this.#active[owner];
-        if (active.budget.isWorthKeeping) this.#idleBudgets.set(owner, active.budget);
+        // Made-up keys have nothing to remember, and so can't push out those that do.
+        const { budget, newRuns } = active.standing;
+        if (budget.window || budget.isSpent || newRuns.ids.length > 0) this.#idle.set(owner, active.standing);
       },
     };
   }
 
-  forgetFinishedRuns(): void {
-    this.#finishedRuns.clear();
-  }
-
   #activate(owner: string, key: string) {
-    const budget = this.#idleBudgets.get(owner) ?? new CallBudget();
-    const caller = new Caller(key, budget, this.#finishedRuns.shelfOf(owner), this.services);
-    const active = { caller, budget, leases: 0 };
+    const standing = this.#idle.get(owner) ?? { budget: new CallBudget(), newRuns: new NewRuns() };
+    const belongings = {
+      budget: standing.budget,
+      newRuns: standing.newRuns,
+      shelf: new Shelf(this.#memory.of(owner), this.disk?.of(key)),
+      ledger: this.#creations.of(owner),
+    };
+    const active = { caller: new Caller(key, belongings, this.services), standing, leases: 0 };
     this.#active[owner] = active;
     return active;
   }

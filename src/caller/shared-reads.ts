@@ -17,27 +17,27 @@ export class SharedReads {
 
   constructor(private readonly metrics: Metrics) {}
 
-  join<Value>(path: string, waiter: Cancellation, start: StartRead<Value>): Promise<Value> {
+  join<Value>(name: string, waiter: Cancellation, start: StartRead<Value>): Promise<Value> {
     if (waiter.reason) return Promise.reject(waiter.reason);
-    const existing = this.#flights[path];
+    const existing = this.#flights[name];
     if (existing) this.metrics.callsSaved("shared_read", 1);
-    const flight = existing ?? this.#launch(path, start);
+    const flight = existing ?? this.#launch(name, start);
     flight.waiters++;
     return new Promise((resolve, reject) => {
       const stopListening = waiter.onCancel((reason) => {
         reject(reason);
         if (--flight.waiters > 0) return;
-        this.#forget(path, flight);
+        this.#forget(name, flight);
         flight.cancellation.cancel();
       });
-      const settle =
+      const leaving =
         <Outcome>(deliver: (outcome: Outcome) => void) =>
         (outcome: Outcome) => {
           stopListening();
           deliver(outcome);
         };
-      // A path names one resource, so every read of it has the same type.
-      (flight.result as Promise<Value>).then(settle(resolve), settle(reject));
+      // A name stands for one resource, so every read of it has the same type.
+      (flight.result as Promise<Value>).then(leaving(resolve), leaving(reject));
     });
   }
 
@@ -46,17 +46,17 @@ export class SharedReads {
     this.#flights = busyTable();
   }
 
-  #launch(path: string, start: StartRead<unknown>): Flight {
+  #launch(name: string, start: StartRead<unknown>): Flight {
     const cancellation = new Cancellation();
-    const result = start(cancellation, () => this.#flights[path] === flight);
+    const result = start(cancellation, () => this.#flights[name] === flight);
     const flight: Flight = { result, cancellation, waiters: 0 };
-    const forget = () => this.#forget(path, flight);
+    const forget = () => this.#forget(name, flight);
     result.then(forget, forget);
-    this.#flights[path] = flight;
+    this.#flights[name] = flight;
     return flight;
   }
 
-  #forget(path: string, flight: Flight): void {
-    if (this.#flights[path] === flight) delete this.#flights[path];
+  #forget(name: string, flight: Flight): void {
+    if (this.#flights[name] === flight) delete this.#flights[name];
   }
 }

@@ -81,7 +81,7 @@ export class Account {
   }
 
   #assertFits(problemCount: number, solverBytes: number): void {
-    const usage = usageResource.decode(Buffer.from(JSON.stringify({ data: this.usage() })));
+    const usage = usageResource.decode(Buffer.from(JSON.stringify({ data: this.usage() })), Date.now());
     const [obstacle] = preflight(usage, problemCount, solverBytes).obstacles;
     if (obstacle) throw new Refusal(obstacle.retryAt ? 429 : 422, obstacle.code, obstacle.message);
   }

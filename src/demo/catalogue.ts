@@ -1,4 +1,4 @@
-import { KNOWN_PROBLEM_SETS } from "../api/pages.ts";
+import { KNOWN_PROBLEM_SETS } from "../api/lists.ts";
 
 const PROBLEMS_PER_SET = 200;
 

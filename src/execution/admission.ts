@@ -14,16 +14,38 @@ export interface Admitted {
   cost: OperationCost;
 }
 
-const lastCosts = new WeakMap<OperationDefinitionNode, { variables: string; cost: OperationCost }>();
+/** The last cost of each operation, with the variables that it was worked out from. */
+const lastCosts = new WeakMap<
+  OperationDefinitionNode,
+  { schema: unknown; used: [string, unknown][]; cost: OperationCost }
+>();
 
-/** All that a cost can depend on: booleans for directives, numbers for page sizes, and the lengths of lists. */
-function costRelevant(variables: Record<string, unknown>): string {
-  let summary = "";
-  for (const [name, value] of Object.entries(variables)) {
-    const isOpaque = typeof value === "string" || (typeof value === "object" && value !== null);
-    summary += `${name}=${Array.isArray(value) ? value.length : isOpaque || value};`;
-  }
-  return summary;
+function cachedCostOf(
+  { schema, document }: ExecutionArgs,
+  operation: OperationDefinitionNode,
+  variables: Record<string, unknown>,
+) {
+  const last = lastCosts.get(operation);
+  if (last?.schema === schema && last.used.every(([name, value]) => variables[name] === value))
+    return last.cost;
+
+  const used = new Map<string, unknown>();
+  const noting =
+    <Result>(trap: (target: object, name: string) => Result) =>
+    (target: object, name: string) => {
+      used.set(name, variables[name]);
+      return trap(target, name);
+    };
+  const watched = new Proxy(variables, {
+    get: noting(Reflect.get),
+    getOwnPropertyDescriptor: noting(Reflect.getOwnPropertyDescriptor),
+  });
+  const cost = costOf(schema, document, operation, watched as typeof variables);
+  // Text and lists are a caller's own, and may be large, so a cost that looked at any is not kept.
+  const isPlain = (value: unknown) =>
+    value == null || typeof value === "number" || typeof value === "boolean";
+  if ([...used.values()].every(isPlain)) lastCosts.set(operation, { schema, used: [...used], cost });
+  return cost;
 }
 
 /** The checks between validation and execution. It throws before any API call has been made. */
@@ -45,12 +67,7 @@ export function admit(args: ExecutionArgs, exchange: Exchange): Admitted {
   );
   if (!coerced) throw new GraphQLError(errors[0]?.message ?? "", { nodes: errors[0]?.nodes });
 
-  const variables = costRelevant(coerced);
-  const last = lastCosts.get(operation);
-  if (last?.variables === variables) return { operation, cost: last.cost };
-  const cost = costOf(schema, document, operation, coerced);
-  lastCosts.set(operation, { variables, cost });
-  return { operation, cost };
+  return { operation, cost: cachedCostOf(args, operation, coerced) };
 }
 
 function assertTransportFits({ operation, mayMutate, mayStream }: Exchange): void {

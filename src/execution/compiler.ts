@@ -2,7 +2,6 @@ import { type ExecutionArgs, type ExecutionResult, execute, type OperationDefini
 import type { CompiledQuery } from "graphql-jit";
 import { LRUCache } from "lru-cache";
 import { KIB, MIB } from "../base/limits.ts";
-import type { Context } from "../schema/context.ts";
 import { parsedBytes } from "./document-cache.ts";
 import { shapesOf } from "./document-shape.ts";
 
@@ -20,14 +19,12 @@ export class Compiler {
   execute(
     args: ExecutionArgs,
     operation: OperationDefinitionNode,
-    contextValue: Context,
     rootValue?: unknown,
   ): ExecutionResult | Promise<ExecutionResult> {
     const compiled = this.#compiled.get(operation);
     if (!compiled && this.#isDue(operation)) void this.#compile(args, operation);
     return (
-      compiled?.query(rootValue, contextValue, args.variableValues) ??
-      execute({ ...args, contextValue, rootValue })
+      compiled?.query(rootValue, args.contextValue, args.variableValues) ?? execute({ ...args, rootValue })
     );
   }
 

@@ -5,6 +5,7 @@ import { Capacity } from "../base/capacity.ts";
 import { type Bounds, LIMITS, MIB } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import { Callers } from "../caller/callers.ts";
+import { Disk } from "../caller/kept/disk.ts";
 import { createOperations } from "./operations.ts";
 
 export interface EngineSettings extends ProxySettings {
@@ -17,26 +18,31 @@ export interface EngineSettings extends ProxySettings {
 }
 
 /** All the state of one gateway below its doors, and the two functions that run operations on it. */
-export function createEngine(settings: EngineSettings, bounds: Bounds, metrics: Metrics, _log: Logger) {
+export function createEngine(settings: EngineSettings, bounds: Bounds, metrics: Metrics, log: Logger) {
+  const { SAIR_API_URL: apiUrl, UPSTREAM_TIMEOUT_MS: timeoutMs, CACHE_DIR: root } = settings;
   const bytesInFlight = new Capacity(bounds.bytesInFlight, LIMITS.littleBytes);
-  const api = new ApiClient({
-    apiUrl: settings.SAIR_API_URL,
-    proxy: settings,
-    timeoutMs: settings.UPSTREAM_TIMEOUT_MS,
-    callsInFlight: new Capacity(bounds.callsInFlight, LIMITS.littleCalls),
-    bytesInFlight,
-    metrics,
-  });
+  const callsInFlight = new Capacity(bounds.callsInFlight, LIMITS.littleCalls);
+  const api = new ApiClient({ apiUrl, proxy: settings, timeoutMs, metrics });
+  const apiAddress = apiUrl.href.replace(/\/+$/, "");
+  const disk =
+    root === undefined ? undefined : new Disk({ root, maxBytes: LIMITS.diskBytes, apiAddress, log });
   const callers = new Callers(
-    { api, metrics, pollIntervalMs: settings.POLL_INTERVAL_MS },
+    { api, callsInFlight, bytesInFlight, timeoutMs, metrics, pollIntervalMs: settings.POLL_INTERVAL_MS },
     settings.CACHE_MAX_MB * MIB,
+    disk,
   );
   return {
-    ...createOperations({ callers, bytesInFlight, maxStreams: settings.MAX_STREAMS, metrics }),
+    ...createOperations({
+      callers,
+      bytesInFlight,
+      maxStreams: settings.MAX_STREAMS,
+      patienceMs: timeoutMs,
+      metrics,
+    }),
     bytesInFlight,
     async dispose(): Promise<void> {
-      callers.forgetFinishedRuns();
       await api.close();
+      await disk?.flush();
     },
   };
 }

@@ -6,11 +6,14 @@ import type { Turnstile } from "./turnstile.ts";
 const DONE = { done: true, value: undefined } as const;
 
 export interface EventStreamOptions {
-  /** Their context is the one that subscribes. */
   args: ExecutionArgs;
   resolveEvent(state: unknown): ExecutionResult | Promise<ExecutionResult>;
+  /** Called once an event has been resolved, so that nothing of it is held until the next. */
+  onEventDone(): void;
   eventBytes: number;
   memory: Claim;
+  /** How long the first event waits for room. Later ones wait for as long as it takes. */
+  patienceMs: number;
   turnstile: Turnstile;
   /** Ends the stream, and is cancelled when the stream ends. */
   life: Cancellation;
@@ -26,16 +29,22 @@ export class EventStream implements AsyncIterableIterator<ExecutionResult> {
   constructor(private readonly options: EventStreamOptions) {}
 
   async next(): Promise<IteratorResult<ExecutionResult, undefined>> {
-    const { life, turnstile, memory, eventBytes, resolveEvent } = this.options;
+    const { life, turnstile, memory, eventBytes, patienceMs, resolveEvent, onEventDone } = this.options;
     memory.set(0);
     if (life.reason) return DONE;
     try {
+      const isFirst = !this.#states;
+      // The first read brings what the event needs with it. Any later state is small until it is resolved.
+      if (isFirst) await memory.add(eventBytes, patienceMs, life);
       this.#states ??= await this.#subscribe();
       const state = await this.#states.next();
       if (state.done) return this.return();
       await turnstile.pass(life);
-      await memory.add(eventBytes, undefined, life);
-      return { done: false, value: await resolveEvent(state.value) };
+      if (!isFirst) await memory.add(eventBytes, undefined, life);
+      if (life.reason) return DONE;
+      const value = await resolveEvent(state.value);
+      onEventDone();
+      return { done: false, value };
     } catch (error) {
       if (life.reason) return DONE;
       life.cancel();

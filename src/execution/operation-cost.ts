@@ -2,6 +2,7 @@ import {
   type DocumentNode,
   type FieldNode,
   type FragmentDefinitionNode,
+  type GraphQLField,
   type GraphQLObjectType,
   type GraphQLSchema,
   getArgumentValues,
@@ -13,21 +14,45 @@ import {
   type SelectionSetNode,
 } from "graphql";
 import { collectFields, collectSubfields } from "graphql/execution/collectFields.js";
-import { LIMITS, limitExceeded } from "../base/limits.ts";
-import type { Selected } from "../schema/field-cost.ts";
+import { badInput } from "../base/fault.ts";
+import { KIB, LIMITS, limitExceeded } from "../base/limits.ts";
+import { type Need, type Plan, USUAL_PROBLEMS_PER_RUN } from "../schema/field-cost.ts";
 
 const USUAL_LEAF_BYTES = 10;
 const PUNCTUATION_BYTES = 4;
 const INTROSPECTION_BYTES = 200_000;
-const NOTHING: Selected = new Map();
+const CALL_BYTES = 4 * KIB;
+/** What loaders hold of one Run. For the solver, that is the rest of the API's answer, of which it is a view. */
+const HELD_BYTES: Record<Need, number> = {
+  summary: 4 * KIB,
+  problemIds: 64 * USUAL_PROBLEMS_PER_RUN,
+  problems: 600 * USUAL_PROBLEMS_PER_RUN,
+  results: 600 * USUAL_PROBLEMS_PER_RUN,
+  solver: 1_300 * USUAL_PROBLEMS_PER_RUN,
+};
+const KNOWN_FROM_A_LIST = new Set(["id", "runId", "__typename"]);
+
+type Selected = ReadonlyMap<string, readonly FieldNode[]>;
+
+/** Where in the answer a set of selections stands. */
+interface Place {
+  plan: Plan;
+  /** How many objects they are selected on. */
+  objects: number;
+  pageSize: number;
+  isInScan: boolean;
+}
 
 export interface OperationCost {
   calls: number;
-  /** How many of the calls read a Run. */
-  runs: number;
   answerBytes: number;
-  selectsBulk: boolean;
+  /** What it holds of the API's answers while it works. */
+  inputBytes: number;
+  plan: Plan;
 }
+
+const emptyPlan = (): Plan => ({ needs: new Set(), fields: new Map() });
+const heldBytesOf = (needs: Iterable<Need>) => [...needs].reduce((sum, need) => sum + HELD_BYTES[need], 0);
 
 /** Adds up the costs that fields declare, as execution would meet them, and refuses an operation over a limit. */
 export function costOf(
@@ -40,37 +65,59 @@ export function costOf(
   for (const node of document.definitions) {
     if (node.kind === Kind.FRAGMENT_DEFINITION) fragments[node.name.value] = node;
   }
-  const total = { calls: 0, runs: 0, answerBytes: 0, selectsBulk: false };
+  const total = { calls: 0, answerBytes: 0, inputBytes: 0, plan: emptyPlan() };
   let schemaFields = 0;
 
-  function addFields(parent: GraphQLObjectType, selected: Selected, parents: number, pageSize: number): void {
+  function addFields(parent: GraphQLObjectType, selected: Selected, place: Place): void {
     for (const [responseKey, nodes] of selected) {
-      total.answerBytes += parents * (responseKey.length + PUNCTUATION_BYTES);
-      const [node] = nodes as [FieldNode];
-      const field = parent.getFields()[node.name.value];
-      if (!field) {
-        addMetaField(nodes, parents);
-        continue;
-      }
-      const { cost = {} } = field.extensions;
-      const args = cost.items || cost.pageSize ? getArgumentValues(field, node, variables) : {};
-      const values = parents * (cost.items?.(args, pageSize) ?? 1);
-      const type = getNamedType(field.type);
-      let subfields = NOTHING;
-      if (isLeafType(type)) {
-        total.answerBytes += values * (cost.bytes ?? USUAL_LEAF_BYTES);
-      } else {
-        // Node, the one interface, has one implementation.
-        const object = (isAbstractType(type) ? schema.getPossibleTypes(type)[0] : type) as GraphQLObjectType;
-        subfields = collectSubfields(schema, fragments, variables, object, nodes);
-        addFields(object, subfields, values, cost.pageSize?.(args) ?? 0);
-      }
-      if (cost.call === true || cost.call?.(subfields)) {
-        total.calls += values;
-        if (type.name === "Run" || type.name === "Node") total.runs += values;
-      }
-      if (cost.bulk) total.selectsBulk = true;
+      total.answerBytes += place.objects * (responseKey.length + PUNCTUATION_BYTES);
+      const field = parent.getFields()[nodes[0]?.name.value ?? ""];
+      if (field) addField(field, responseKey, nodes, place);
+      else addMetaField(nodes, place.objects);
     }
+  }
+
+  function addField(
+    field: GraphQLField<unknown, unknown>,
+    responseKey: string,
+    nodes: readonly FieldNode[],
+    place: Place,
+  ) {
+    const { cost = {} } = field.extensions;
+    const args =
+      cost.items || cost.pageSize ? getArgumentValues(field, nodes[0] as FieldNode, variables) : {};
+    const values = place.objects * (cost.items?.(args, place.pageSize) ?? 1);
+    const type = getNamedType(field.type);
+    let calls = place.objects * (cost.calls ?? 0);
+    for (const need of cost.needs ?? []) place.plan.needs.add(need);
+
+    if (isLeafType(type)) {
+      total.answerBytes += values * (cost.bytes ?? USUAL_LEAF_BYTES);
+    } else {
+      const plan = place.plan.fields.get(responseKey) ?? emptyPlan();
+      for (const need of cost.needs ?? []) plan.needs.add(need);
+      const pageSize = cost.pageSize?.(args) ?? 0;
+      const inner = { plan, objects: values, pageSize, isInScan: place.isInScan || cost.isScan === true };
+      for (const object of isAbstractType(type)
+        ? schema.getPossibleTypes(type)
+        : [type as GraphQLObjectType]) {
+        const selected = collectSubfields(schema, fragments, variables, object, nodes);
+        addFields(object, selected, inner);
+        if (object.name !== "Run" || (cost.isListed && isKnownFromAList(selected))) continue;
+        plan.needs.add("summary");
+        calls += values * (plan.needs.has("results") ? 2 : 1);
+        total.inputBytes += values * heldBytesOf(plan.needs);
+      }
+      // What a scan finds kept is held already, and it can't read more than the limit on calls.
+      if (cost.isScan)
+        total.inputBytes += Math.min(pageSize, LIMITS.operationCalls) * heldBytesOf(["results"]);
+      for (const need of plan.needs) place.plan.needs.add(need);
+      // A plan is kept with its document, so it holds only what a resolver may ask about.
+      if (plan.needs.size > 0 || cost.isListed || cost.pageSize || plan.fields.size > 0) {
+        place.plan.fields.set(responseKey, plan);
+      }
+    }
+    if (!place.isInScan) total.calls += calls;
   }
 
   function addMetaField(nodes: readonly FieldNode[], parents: number): void {
@@ -90,9 +137,20 @@ export function costOf(
   }
 
   const root = schema.getRootType(operation.operation) as GraphQLObjectType;
-  addFields(root, collectFields(schema, fragments, variables, root, operation.selectionSet), 1, 0);
+  const selected = collectFields(schema, fragments, variables, root, operation.selectionSet);
+  if (operation.operation === "subscription" && selected.size !== 1) {
+    throw badInput(
+      "A subscription must select exactly one field, once `@skip` and `@include` have been applied.",
+    );
+  }
+  addFields(root, selected, { plan: total.plan, objects: 1, pageSize: 0, isInScan: false });
   assertAffordable(total);
+  total.inputBytes += total.calls * CALL_BYTES;
   return total;
+}
+
+function isKnownFromAList(selected: Selected): boolean {
+  return [...selected.values()].every(([field]) => KNOWN_FROM_A_LIST.has(field?.name.value ?? ""));
 }
 
 function assertAffordable({ calls, answerBytes }: OperationCost): void {

@@ -1,115 +1,118 @@
-import type { DocumentNode, ExecutionArgs, ExecutionResult } from "graphql";
+import type { ExecutionArgs, ExecutionResult } from "graphql";
 import type { Cancellation } from "../base/cancellation.ts";
-import { type Capacity, NO_KEY, overloaded } from "../base/capacity.ts";
-import { KIB, limitExceeded } from "../base/limits.ts";
+import type { Capacity } from "../base/capacity.ts";
+import { KIB, LIMITS } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import { keyIn, noUsableKey } from "../caller/bearer.ts";
-import type { Callers } from "../caller/callers.ts";
-import { Context } from "../schema/context.ts";
+import type { Callers, Lease } from "../caller/callers.ts";
+import type { Context } from "../schema/context.ts";
+import { Loaders } from "../schema/loaders/loaders.ts";
+import type { Operation } from "../schema/loaders/operation.ts";
 import { admit } from "./admission.ts";
 import { Compiler } from "./compiler.ts";
 import { parsedBytes } from "./document-cache.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Exchange } from "./exchange.ts";
 import type { OperationCost } from "./operation-cost.ts";
+import { Streams } from "./streams.ts";
 import { Turnstile } from "./turnstile.ts";
 
 const OPERATION_OVERHEAD_BYTES = 16 * KIB;
-const CALL_OVERHEAD_BYTES = 4 * KIB;
-const USUAL_RUN_BYTES = 600_000;
 
-export interface ExecutionServices {
+export interface OperationServices {
   callers: Callers;
   bytesInFlight: Capacity;
   maxStreams: number;
+  /** How long an operation waits for room. */
+  patienceMs: number;
   metrics: Metrics;
 }
 
-function exchangeIn(args: ExecutionArgs): Exchange {
-  return (args.contextValue as { exchange: Exchange }).exchange;
-}
+const contextIn = (args: ExecutionArgs) => args.contextValue as Context & { exchange: Exchange };
 
-/** The memory to set aside for producing one answer. */
-function workingBytes({ answerBytes, calls, runs, selectsBulk }: OperationCost): number {
-  const inputBytes = calls * CALL_OVERHEAD_BYTES + (selectsBulk ? runs * USUAL_RUN_BYTES : 0);
-  return OPERATION_OVERHEAD_BYTES + Math.max(answerBytes, inputBytes);
+/** The memory to set aside for one answer. Without a splicer, its solvers are held as text too. */
+function workingBytes({ answerBytes, inputBytes }: OperationCost, { splicer }: Exchange): number {
+  const bytes = OPERATION_OVERHEAD_BYTES + inputBytes + (splicer ? 1 : 2) * answerBytes;
+  // Estimates run high, and whatever is within the limits must be able to get its turn.
+  return Math.min(bytes, LIMITS.bytesInFlight / 2);
 }
 
 /** Admits each operation, ties it to its key's state, and runs it. */
-export function createOperations({ callers, bytesInFlight, maxStreams, metrics }: ExecutionServices) {
+export function createOperations({
+  callers,
+  bytesInFlight,
+  maxStreams,
+  patienceMs,
+  metrics,
+}: OperationServices) {
   const compiler = new Compiler();
   const turnstile = new Turnstile();
-  const documentHolders = new WeakMap<DocumentNode, { count: number }>();
-  let openStreams = 0;
+  const streams = new Streams(maxStreams, bytesInFlight, metrics);
 
-  /** An operation keeps its document alive whatever the cache does, and many may share one. */
-  function holdDocument(document: DocumentNode, until: Cancellation): void {
-    const holders = documentHolders.get(document) ?? { count: 0 };
-    if (holders.count === 0) bytesInFlight.count(NO_KEY, parsedBytes(document));
-    documentHolders.set(document, holders);
-    holders.count++;
-    until.onCancel(() => {
-      if (--holders.count === 0) bytesInFlight.count(NO_KEY, -parsedBytes(document));
-    });
-  }
-
-  function leaseFor({ authorization }: Exchange) {
-    const key = keyIn(authorization);
-    const lease = key === undefined ? undefined : callers.lease(key);
-    const caller = () => {
-      if (!lease) throw noUsableKey(authorization);
-      return lease.caller;
+  function operationOf(
+    exchange: Exchange,
+    lease: Lease | undefined,
+    { plan }: OperationCost,
+    cancellation: Cancellation,
+  ): Operation {
+    let noKey: Error | undefined;
+    return {
+      caller() {
+        if (lease) return lease.caller;
+        noKey ??= noUsableKey(exchange.authorization);
+        throw noKey;
+      },
+      cancellation,
+      isWatcher: exchange.operation?.type === "subscription",
+      plan,
+      metrics,
+      splicer: exchange.splicer,
+      onDelivered: (listener) => cancellation.onCancel(() => exchange.wasDelivered && listener()),
     };
-    return { caller, release: () => lease?.release() };
   }
 
   async function execute(args: ExecutionArgs): Promise<ExecutionResult> {
-    const exchange = exchangeIn(args);
-    const { cancellation, splicer } = exchange;
+    const context = contextIn(args);
+    const { exchange } = context;
     const { operation, cost } = admit(args, exchange);
-    holdDocument(args.document, cancellation);
-    if (!exchange.answerMemory.tryAdd(workingBytes(cost))) throw overloaded();
-    const { caller, release } = leaseFor(exchange);
+    const key = keyIn(exchange.authorization);
+    // Without a key nothing is read, so there is nothing to set aside.
+    const room =
+      key && exchange.answerMemory.add(workingBytes(cost, exchange) + parsedBytes(args.document), patienceMs);
+    if (room) await room;
+    const lease = key ? callers.lease(key) : undefined;
+    context.loaders = new Loaders(operationOf(exchange, lease, cost, exchange.cancellation));
     try {
-      const context = new Context({
-        caller,
-        cancellation,
-        isWatcher: false,
-        selectsBulk: cost.selectsBulk,
-        splicer,
-      });
-      return await compiler.execute(args, operation, context);
+      return await compiler.execute(args, operation);
     } finally {
+      // The context lives until a slow client has taken the answer, and what was read need not.
+      context.loaders.forget();
       // Not when the client leaves: a creation goes on without it.
-      release();
+      lease?.release();
     }
-  }
-
-  function countStream(life: Cancellation): void {
-    metrics.openStreams(++openStreams);
-    life.onCancel(() => metrics.openStreams(--openStreams));
   }
 
   function subscribe(args: ExecutionArgs): EventStream {
-    const exchange = exchangeIn(args);
+    const context = contextIn(args);
+    const { exchange } = context;
     const { operation, cost } = admit(args, exchange);
-    if (openStreams >= maxStreams) {
-      throw limitExceeded(
-        `This gateway holds ${maxStreams} open subscriptions (MAX_STREAMS), and all are in use.`,
-      );
-    }
-    holdDocument(args.document, exchange.cancellation);
+    const key = keyIn(exchange.authorization);
     const life = exchange.cancellation.child();
-    countStream(life);
-    const { caller, release } = leaseFor(exchange);
-    life.onCancel(release);
-    const watcher = { caller, cancellation: life, isWatcher: true, selectsBulk: cost.selectsBulk };
+    if (key) streams.open(key, args.document, life);
+    const lease = key ? callers.lease(key) : undefined;
+    life.onCancel(() => lease?.release());
+    const watcher = operationOf(exchange, lease, cost, life);
+    const renewLoaders = () => {
+      context.loaders = new Loaders(watcher);
+    };
+    renewLoaders();
     return new EventStream({
-      args: { ...args, contextValue: new Context(watcher) },
-      resolveEvent: (state) => compiler.execute(args, operation, new Context(watcher), state),
-      // Subscribers share the Run itself, so an event costs only its own text.
-      eventBytes: cost.answerBytes,
+      args,
+      resolveEvent: (state) => compiler.execute(args, operation, state),
+      onEventDone: renewLoaders,
+      eventBytes: key ? workingBytes(cost, exchange) : 0,
       memory: exchange.answerMemory,
+      patienceMs,
       turnstile,
       life,
     });

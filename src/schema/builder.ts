@@ -6,7 +6,8 @@ export const builder = new SchemaBuilder<{
   DefaultFieldNullability: false;
   Scalars: {
     ID: { Input: string; Output: string };
-    DateTime: { Input: never; Output: string };
+    /** A number is epoch milliseconds. */
+    DateTime: { Input: number; Output: string | number };
     SafeInt: { Input: never; Output: number };
     JSON: { Input: never; Output: unknown };
   };

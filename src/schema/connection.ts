@@ -1,8 +1,10 @@
 import type { ArgBuilder } from "@pothos/core";
-import type { Page, PageRequest } from "../api/pages.ts";
-import { badInput } from "../base/fault.ts";
+import { badInput, type Fault } from "../base/fault.ts";
+import { LIMITS } from "../base/limits.ts";
 import { builder } from "./builder.ts";
 import { costs } from "./field-cost.ts";
+
+const OFFSET_PREFIX = "offset:";
 
 export interface Edge<Item> {
   node: Item;
@@ -29,7 +31,7 @@ const PageInfoType = builder.objectRef<PageInfo>("PageInfo").implement({
     "Where a page stands in its list. Paging goes forward only, and a page may be shorter than `first`.",
   fields: (t) => ({
     hasNextPage: t.exposeBoolean("hasNextPage", {
-      description: "Whether the API has more. Go by this, not by length.",
+      description: "Whether there is more. Go by this, not by length.",
     }),
     hasPreviousPage: t.exposeBoolean("hasPreviousPage", { description: "Whether `after` was given." }),
     startCursor: t.exposeString("startCursor", {
@@ -51,14 +53,14 @@ export function connectionTypes<Item, Extra = unknown>(name: string, items: stri
     fields: (t) => ({
       cursor: t.string({
         nullable: true,
-        description: "The API has a cursor for each page, so only the last edge before another page has one.",
+        description: "Only the last edge before another page has one.",
         resolve: ({ cursor }) => cursor,
       }),
     }),
   });
   const connection = builder.objectRef<Connection<Item> & Extra>(`${name}Connection`);
   connection.implement({
-    description: `A page of ${items}, from one API call.`,
+    description: `A page of ${items}.`,
     fields: (t) => ({
       edges: t.field({
         type: [edge as EdgeRef<unknown>],
@@ -81,8 +83,20 @@ interface PageArgs {
   after?: string | null;
 }
 
-/** The arguments and the cost of a paged field. It is taken to hold at most `usualMax` items. */
+export function notACursor(): Fault {
+  return badInput("`after` is not a cursor. Pass the `endCursor` of the page before.");
+}
+
+/** The arguments of a paged field. For its cost, a page is taken to hold at most `usualMax` items. */
 export function paging(defaultSize: number, maxSize: number, usualMax: number) {
+  function checked(args: PageArgs) {
+    const [first, after] = [args.first ?? defaultSize, args.after || undefined];
+    if (first < 1 || first > maxSize)
+      throw badInput(`\`first\` must be from 1 to ${maxSize}, and is ${first}.`);
+    if (after && (after.length > LIMITS.cursorLength || !after.isWellFormed())) throw notACursor();
+    return { first, after };
+  }
+
   return {
     args: (arg: ArgBuilder<Types>) => ({
       first: arg.int({
@@ -91,28 +105,26 @@ export function paging(defaultSize: number, maxSize: number, usualMax: number) {
       }),
       after: arg.string({ description: "The `endCursor` of the page before." }),
     }),
-    extensions: costs({
-      call: true,
-      pageSize: ({ first }: PageArgs) => Math.max(0, Math.min(first ?? defaultSize, usualMax)),
-    }),
-    async connection<Item>(args: PageArgs, load: (page: PageRequest) => Promise<Page<Item>>) {
-      const limit = args.first ?? defaultSize;
-      if (limit < 1 || limit > maxSize)
-        throw badInput(`\`first\` must be from 1 to ${maxSize}, and is ${limit}.`);
-      const cursor = args.after || undefined;
-      return connectionOf(await load({ limit, cursor }), cursor !== undefined);
+    size: ({ first }: PageArgs) => Math.max(0, Math.min(first ?? defaultSize, usualMax)),
+    checked,
+    /** For a list that is read whole. It checks the arguments at once, and cuts the page once the list has come. */
+    cutter(args: PageArgs) {
+      const { first, after = `${OFFSET_PREFIX}0` } = checked(args);
+      const start = after.startsWith(OFFSET_PREFIX) ? Number(after.slice(OFFSET_PREFIX.length)) : Number.NaN;
+      if (!Number.isSafeInteger(start) || start < 0) throw notACursor();
+      const end = start + first;
+      return <Item>(all: Item[]) =>
+        connectionOf(all.slice(start, end), end < all.length ? OFFSET_PREFIX + end : null, start > 0);
     },
   };
 }
 
-function connectionOf<Item>({ items, nextCursor }: Page<Item>, hasPreviousPage: boolean): Connection<Item> {
-  const edges = items.map((node, index) => ({
-    node,
-    cursor: index === items.length - 1 ? nextCursor : null,
-  }));
+export function connectionOf<Item>(
+  items: Item[],
+  endCursor: string | null,
+  hasPreviousPage: boolean,
+): Connection<Item> {
+  const edges = items.map((node, index) => ({ node, cursor: index === items.length - 1 ? endCursor : null }));
   const startCursor = edges[0]?.cursor ?? null;
-  return {
-    edges,
-    pageInfo: { hasNextPage: nextCursor !== null, hasPreviousPage, startCursor, endCursor: nextCursor },
-  };
+  return { edges, pageInfo: { hasNextPage: endCursor !== null, hasPreviousPage, startCursor, endCursor } };
 }

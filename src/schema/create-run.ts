@@ -1,6 +1,7 @@
-import { badInput } from "../base/fault.ts";
+import type { Created } from "../caller/create/creations.ts";
 import { builder, UNVERIFIED } from "./builder.ts";
 import { costs } from "./field-cost.ts";
+import { checkedIdempotencyKey, checkedInput, explained } from "./new-run.ts";
 import { RunType } from "./run.ts";
 import { UsageType } from "./usage.ts";
 
@@ -16,29 +17,39 @@ const CreateRunInputType = builder.inputType("CreateRunInput", {
       required: true,
       description: "Ids of the models that the solver may call.",
     }),
-    problemIds: t.idList({ required: true, description: "At least one problem, by ids from `problems`." }),
+    problemIds: t.idList({
+      required: true,
+      description: "At least one problem, each once, by ids from `problems`.",
+    }),
+    idempotencyKey: t.string({
+      description:
+        "1 to 200 characters of your choosing, new for each Run that you mean. For 24 hours, or until the gateway " +
+        "restarts, sending it again gets the first outcome and creates nothing. The API never sees it.",
+    }),
   }),
 });
 
-const CreateRunPayloadType = builder.objectRef<{ runId: string }>("CreateRunPayload").implement({
+const CreateRunPayloadType = builder.objectRef<Created>("CreateRunPayload").implement({
   description: "A Run that now exists. An error in `run` or `usage` doesn't undo it.",
   fields: (t) => ({
     runId: t.exposeID("runId", {
       description: "The new Run's id. It arrives even when reading the Run fails.",
     }),
+    isReplay: t.exposeBoolean("isReplay", {
+      description: "True when this request created nothing, and got the Run of an earlier copy of itself.",
+    }),
     run: t.field({
       type: RunType,
       nullable: true,
       description: "The new Run, at one more API call. Null when it can't be read yet.",
-      extensions: costs({ call: true }),
-      resolve: ({ runId }, _, context) => context.runOrNull(runId),
+      resolve: ({ runId }, _, { loaders }, info) => loaders.runOrNull(runId, info),
     }),
     usage: t.field({
       type: UsageType,
       nullable: true,
       description: "Usage as read after the creation. Null only with an error.",
-      extensions: costs({ call: true }),
-      resolve: (_, _args, context) => context.usage(),
+      extensions: costs({ calls: 1 }),
+      resolve: (_, _args, { loaders }) => loaders.usage(),
     }),
   }),
 });
@@ -48,25 +59,19 @@ builder.mutationField("createRun", (t) =>
     type: CreateRunPayloadType,
     nullable: true,
     description:
-      "Starts a Solo Run, which holds credits. It is sent once and never retried: after OUTCOME_UNKNOWN, " +
-      `look in \`runs\` before you send it again. Null only with an error. ${UNVERIFIED}`,
+      "Starts a Solo Run, which holds credits. It is sent once, and a copy that arrives before its answer has " +
+      "gone out gets the same Run. After OUTCOME_UNKNOWN, look in `runs` before you create it again. " +
+      `Null only with an error. ${UNVERIFIED}`,
     args: { input: t.arg({ type: CreateRunInputType, required: true, description: "What to run." }) },
-    extensions: costs({ call: true }),
-    async resolve(_, { input }, context) {
-      const caller = context.operation.caller();
-      if (input.problemIds.length === 0)
-        throw badInput("`problemIds` is empty. A Run needs at least one problem.");
-      if (!input.solverCode.isWellFormed()) {
-        throw badInput(
-          "`solverCode` holds a lone surrogate, which has no form in UTF-8. Read the file as UTF-8.",
-        );
-      }
-      const allowedModels = input.allowedModels.map((id) => id.trim());
-      const problemIds = input.problemIds.map((id) => id.trim());
+    extensions: costs({ calls: 1 }),
+    async resolve(_, args, { loaders }, { path }) {
+      loaders.reads.assertMayCall();
+      const idempotencyKey = checkedIdempotencyKey(args.input.idempotencyKey);
+      const input = checkedInput(args.input);
       try {
-        return { runId: await caller.createRun({ ...input, allowedModels, problemIds }) };
-      } finally {
-        context.clearLoaders();
+        return await loaders.createRun(input, { idempotencyKey, place: String(path.key) });
+      } catch (error) {
+        throw await explained(error, input, loaders);
       }
     },
   }),

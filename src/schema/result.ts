@@ -1,12 +1,29 @@
-import { MAX_PAGE_SIZE, type Result, resultsResource } from "../api/pages.ts";
-import type { Run } from "../api/run.ts";
+import type { ResultRow } from "../api/lists.ts";
+import { isFinished } from "../api/run.ts";
+import type { ProblemSnapshot } from "../api/run-shape.ts";
+import { unsolvedProblemIds } from "../rules/unsolved.ts";
 import { builder, describedValues, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
-import { costs, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
+import { costs, USUAL_ID_BYTES, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
+import type { Results } from "./loaders/results-loader.ts";
 import { RunType } from "./run.ts";
-import { bulkOf, ProblemSnapshotType } from "./run-params.ts";
+import { ProblemSnapshotType } from "./run-params.ts";
 
-type RunResult = Result & { run: Run };
+/** One row, with all of its Run's, since whether it was accepted takes them all. */
+export interface RunResult {
+  row: ResultRow;
+  index: number;
+  among: Results;
+}
+
+const snapshotsById = new WeakMap<ProblemSnapshot[], Map<string, ProblemSnapshot>>();
+
+function snapshotOf(problemId: string, problems: ProblemSnapshot[]): ProblemSnapshot | undefined {
+  const byId =
+    snapshotsById.get(problems) ?? new Map(problems.map((problem) => [problem.problemId, problem]));
+  snapshotsById.set(problems, byId);
+  return byId.get(problemId);
+}
 
 const VerdictType = builder.enumType("Verdict", {
   description: "What a solver claimed about a problem. The judge may have rejected the claim.",
@@ -18,35 +35,46 @@ const VerdictType = builder.enumType("Verdict", {
   }),
 });
 
-const RunResultType = builder.objectRef<RunResult>("RunResult").implement({
+export const RunResultType = builder.objectRef<RunResult>("RunResult").implement({
   description: `What happened to one problem in one Run. ${UNVERIFIED}`,
   fields: (t) => ({
-    problemId: t.exposeID("problemId", { description: "The problem's id." }),
+    problemId: t.id({ description: "The problem's id.", resolve: ({ row }) => row.problemId }),
     problem: t.field({
       type: ProblemSnapshotType,
       nullable: true,
       description: "The Run's own snapshot of the problem. Null if it has none with this id.",
-      extensions: costs({ bulk: true }),
-      resolve: ({ run, problemId }) => bulkOf(run.params).problem(problemId),
+      extensions: costs({ needs: ["problems"] }),
+      resolve: async ({ row, among }, _, { loaders }) =>
+        snapshotOf(row.problemId, await loaders.problems(among.run)),
     }),
-    verdict: t.expose("verdict", {
-      type: VerdictType,
+    accepted: t.boolean({
       nullable: true,
       description:
-        "The solver's claim, or null without one. Whether the judge accepted it shows only in `record`.",
+        "Whether the judge accepted the answer and its proof, checked against the Run's `summary`. " +
+        "Null when that can't be established.",
+      resolve: ({ among, index }) => among.outcomes[index]?.accepted,
     }),
-    elapsedMs: t.exposeFloat("elapsedMs", {
+    verdict: t.field({
+      type: VerdictType,
+      nullable: true,
+      description: "The solver's claim, or null without one. To know whether it was right, see `accepted`.",
+      resolve: ({ row }) => row.verdict,
+    }),
+    elapsedMs: t.float({
       nullable: true,
       description: "Milliseconds taken. Null if not recorded.",
+      resolve: ({ row }) => row.elapsedMs,
     }),
-    errorSnippet: t.exposeString("errorSnippet", {
+    errorSnippet: t.string({
       nullable: true,
       description: "An excerpt of what went wrong. Null without one.",
+      resolve: ({ row }) => row.errorSnippet,
     }),
-    record: t.expose("record", {
+    record: t.field({
       type: "JSON",
       description: "The API's whole record, with the judge's fields, whose names we don't know.",
       extensions: costs({ bytes: 200 }),
+      resolve: ({ row }) => row.record,
     }),
   }),
 });
@@ -55,7 +83,7 @@ const { edge, connection } = connectionTypes<RunResult, { totalCount: number }>(
   "RunResult",
   "a Run's results",
 );
-const pages = paging(200, MAX_PAGE_SIZE.results, USUAL_PROBLEMS_PER_RUN);
+const pages = paging(200, 200, USUAL_PROBLEMS_PER_RUN);
 
 builder.objectField(edge, "node", (t) =>
   t.expose("node", { type: RunResultType, description: "The result." }),
@@ -67,19 +95,30 @@ builder.objectField(connection, "totalCount", (t) =>
   }),
 );
 
-builder.objectField(RunType, "results", (t) =>
-  t.field({
+builder.objectFields(RunType, (t) => ({
+  results: t.field({
     type: connection,
     nullable: true,
-    description: `The results so far, at one more API call. Null only with an error. ${UNVERIFIED}`,
+    description: `The results so far. A finished Run's are never from before it finished. Null only with an error. ${UNVERIFIED}`,
     args: pages.args(t.arg),
-    extensions: pages.extensions,
-    async resolve(run, args, context) {
-      const results = await pages.connection(args, async (page) => {
-        const { items, nextCursor } = await context.load(resultsResource(run.runId, page));
-        return { items: items.map((result) => ({ ...result, run })), nextCursor };
-      });
-      return { ...results, totalCount: run.progress.completedProblems };
+    extensions: costs({ needs: ["results"], pageSize: pages.size }),
+    async resolve(run, args, { loaders }) {
+      const cut = pages.cutter(args);
+      const among = await loaders.results(run);
+      const page = cut(among.rows.map((row, index) => ({ row, index, among })));
+      return { totalCount: run.progress.completedProblems, ...page };
     },
   }),
-);
+  unsolvedProblemIds: t.idList({
+    nullable: true,
+    description:
+      "The problems that the judge did not accept and, once the Run has finished, those that it never reached. " +
+      "In the Run's order, ready for `problemIds`. Null when a result is missing or its `accepted` is null.",
+    extensions: costs({ needs: ["results", "problemIds"], bytes: USUAL_PROBLEMS_PER_RUN * USUAL_ID_BYTES }),
+    async resolve(run, _, { loaders }) {
+      const problemIds = await loaders.problemIds(run);
+      const { outcomes } = await loaders.results(run);
+      return unsolvedProblemIds(problemIds, isFinished(run), outcomes, run.progress.completedProblems);
+    },
+  }),
+}));

@@ -1,14 +1,7 @@
-import type { RunParams } from "../api/run.ts";
-import type { RunBulk } from "../api/run-bulk.ts";
+import type { Run } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
 import { builder } from "./builder.ts";
 import { costs, USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "./field-cost.ts";
-
-export function bulkOf({ bulk }: RunParams): RunBulk {
-  if (!bulk)
-    throw new Error("A field that reads a Run's solver or problems must declare `bulk: true` in its cost.");
-  return bulk;
-}
 
 const ProofPolicyType = builder.objectRef<ProblemSnapshot["proofPolicy"]>("ProofPolicy").implement({
   description: "What the Lean judge lets a proof use. The platform's default is written out in full.",
@@ -24,8 +17,8 @@ const ProofPolicyType = builder.objectRef<ProblemSnapshot["proofPolicy"]>("Proof
     allowedDeclarationPrefixes: t.stringList({
       description: "Any declaration whose name starts with one of these.",
       extensions: costs({ bytes: 900 }),
-      resolve: ({ allowedDeclarationPrefixes: prefixes }, _, { operation }) =>
-        operation.splicer?.standInForList(prefixes) ?? prefixes,
+      resolve: ({ allowedDeclarationPrefixes: prefixes }, _, { loaders }) =>
+        loaders.operation.splicer?.standInForList(prefixes) ?? prefixes,
     }),
   }),
 });
@@ -47,7 +40,7 @@ export const ProblemSnapshotType = builder.objectRef<ProblemSnapshot>("ProblemSn
 });
 
 const MarathonSnapshotType = builder
-  .objectRef<NonNullable<RunParams["marathon"]>>("MarathonSnapshot")
+  .objectRef<NonNullable<Run["params"]["marathon"]>>("MarathonSnapshot")
   .implement({
     description: "The budgets of a Marathon Run, fixed at its creation.",
     fields: (t) => ({
@@ -64,37 +57,46 @@ const MarathonSnapshotType = builder
     }),
   });
 
-export const RunParamsType = builder.objectRef<RunParams>("RunParams").implement({
+export const RunParamsType = builder.objectRef<Run>("RunParams").implement({
   description:
     "A Run's inputs, copied at its creation. Later edits to a problem or a model don't reach them.",
   fields: (t) => ({
-    solverName: t.exposeString("solverName", { description: "The name given to the solver." }),
+    solverName: t.string({
+      description: "The name given to the solver.",
+      resolve: ({ params }) => params.solverName,
+    }),
     solverCode: t.string({
       description: "The solver's source, exactly as submitted. It can be 500 KB.",
-      extensions: costs({ bytes: USUAL_SOLVER_BYTES, bulk: true }),
-      resolve(params, _, { operation }) {
-        const solver = bulkOf(params).solver();
-        if (typeof solver === "string") return solver;
-        return operation.splicer?.standIn(solver) ?? (JSON.parse(solver.toString()) as string);
+      extensions: costs({ bytes: USUAL_SOLVER_BYTES, needs: ["solver"] }),
+      async resolve(run, _, { loaders }) {
+        const { splicer } = loaders.operation;
+        const solver = await loaders.runs.part(run.askedId, "solver");
+        return splicer && typeof solver !== "string" ? splicer.standIn(solver) : loaders.solverCode(run);
       },
     }),
-    solverSizeBytes: t.exposeInt("solverSizeBytes", { description: "The source's size in UTF-8 bytes." }),
-    solverSha256: t.exposeString("solverSha256", {
-      description: "SHA-256 of those bytes, in lower-case hex.",
+    solverSizeBytes: t.int({
+      description: "The source's size in UTF-8 bytes.",
+      resolve: ({ params }) => params.solverSizeBytes,
     }),
-    allowedModels: t.exposeStringList("allowedModels", {
+    solverSha256: t.string({
+      description: "SHA-256 of those bytes, in lower-case hex.",
+      resolve: ({ params }) => params.solverSha256,
+    }),
+    allowedModels: t.stringList({
       description: "Ids of the models that the solver may call.",
+      resolve: ({ params }) => params.allowedModels,
     }),
     problems: t.field({
       type: [ProblemSnapshotType],
       description: "The problems, in the order submitted.",
-      extensions: costs({ items: () => USUAL_PROBLEMS_PER_RUN, bulk: true }),
-      resolve: (params) => bulkOf(params).problems(),
+      extensions: costs({ items: () => USUAL_PROBLEMS_PER_RUN, needs: ["problems"] }),
+      resolve: (run, _, { loaders }) => loaders.problems(run),
     }),
-    marathon: t.expose("marathon", {
+    marathon: t.field({
       type: MarathonSnapshotType,
       nullable: true,
       description: "The Marathon budgets. Null for a Solo Run.",
+      resolve: ({ params }) => params.marathon,
     }),
   }),
 });

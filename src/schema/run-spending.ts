@@ -1,30 +1,31 @@
 import type { Run } from "../api/run.ts";
-import { settle } from "../rules/settlement.ts";
+import { chargeSoFar } from "../rules/settlement.ts";
 import { builder } from "./builder.ts";
 
-export const RunCreditsType = builder
-  .objectRef<Run["credits"] & { costUsd: number }>("RunCredits")
-  .implement({
-    description: "A Run holds credits when it is created, and is charged at most that many when it ends.",
-    fields: (t) => ({
-      rate: t.exposeFloat("rate", {
-        description: "US dollars per credit, fixed at creation. Divide a cost by it.",
-      }),
-      held: t.exposeFloat("held", {
-        description: "Credits reserved at creation: the most that the Run can cost.",
-      }),
-      charged: t.exposeFloat("charged", {
-        nullable: true,
-        description: "The final charge. Null until settled.",
-      }),
-      chargeSoFar: t.float({
-        description:
-          "`charged` once settled. Before that, what settling now would charge: " +
-          "the cost over `rate`, rounded up to 0.1 credit, and at most `held`.",
-        resolve: (credits) => credits.charged ?? settle(credits.costUsd, credits),
-      }),
+export const RunCreditsType = builder.objectRef<Run>("RunCredits").implement({
+  description: "A Run holds credits when it is created, and is charged at most that many when it ends.",
+  fields: (t) => ({
+    rate: t.float({
+      description: "US dollars per credit, fixed at creation. Divide a cost by it.",
+      resolve: ({ credits }) => credits.rate,
     }),
-  });
+    held: t.float({
+      description: "Credits reserved at creation: the most that the Run can cost.",
+      resolve: ({ credits }) => credits.held,
+    }),
+    charged: t.float({
+      nullable: true,
+      description: "The final charge. Null until settled.",
+      resolve: ({ credits }) => credits.charged,
+    }),
+    chargeSoFar: t.float({
+      description:
+        "`charged` once settled. Before that, what settling now would charge: " +
+        "the cost over `rate`, rounded up to 0.1 credit, and at most `held`.",
+      resolve: chargeSoFar,
+    }),
+  }),
+});
 
 const MarathonUsageType = builder
   .objectRef<NonNullable<Run["usage"]["marathon"]>>("MarathonUsage")

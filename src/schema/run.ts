@@ -1,4 +1,4 @@
-import type { Run } from "../api/run.ts";
+import { isFinished, type Run } from "../api/run.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 import { OutcomeSummaryType, RunFailureType, RunProgressType } from "./run-outcome.ts";
@@ -19,7 +19,7 @@ const RunStatusType = builder.enumType("RunStatus", {
     DONE: "Every problem has an outcome. That is not success: see `summary`.",
     FAILED: "Stopped by the fault in `failure`. It may have some results.",
     CANCELLED: "Withdrawn while still in the queue, at no charge.",
-    UNKNOWN: "A status newer than this gateway. `isFinished` still holds.",
+    UNKNOWN: "A status newer than this gateway: see `rawStatus`. `isFinished` still holds.",
   }),
 });
 
@@ -48,19 +48,21 @@ export const RunType = builder.objectRef<Run>("Run").implement({
     }),
     runId: t.exposeID("runId", { description: "The API's id for this Run." }),
     status: t.expose("status", { type: RunStatusType, description: "Where the Run is in its life." }),
+    rawStatus: t.exposeString("rawStatus", {
+      description: "The status as the API sent it, also when `status` is `UNKNOWN`.",
+    }),
     track: t.expose("track", { type: TrackType, description: "The protocol chosen at creation." }),
-    params: t.expose("params", { type: RunParamsType, description: "The inputs, which never change." }),
+    params: t.field({
+      type: RunParamsType,
+      description: "The inputs, which never change.",
+      resolve: (run) => run,
+    }),
     progress: t.expose("progress", { type: RunProgressType, description: "How far the Run has got." }),
     summary: t.expose("summary", { type: OutcomeSummaryType, description: "The outcomes so far, counted." }),
     credits: t.field({
       type: RunCreditsType,
       description: "What the Run holds and what it costs, in credits.",
-      resolve: ({ credits: { rate, held, charged }, usage }) => ({
-        rate,
-        held,
-        charged,
-        costUsd: usage.costUsd,
-      }),
+      resolve: (run) => run,
     }),
     usage: t.expose("usage", { type: RunUsageType, description: "Model and judge use so far." }),
     canCancel: t.exposeBoolean("canCancel", {
@@ -84,7 +86,7 @@ export const RunType = builder.objectRef<Run>("Run").implement({
     }),
     isFinished: t.boolean({
       description: "Whether `finishedAt` is set. The charge may settle a little later.",
-      resolve: (run) => run.finishedAt !== null,
+      resolve: isFinished,
     }),
     durationSeconds: t.float({
       nullable: true,
@@ -101,8 +103,7 @@ builder.queryFields((t) => ({
     nullable: true,
     description: "One of your Runs. Null, with no error, when there is no such Run or it is someone else's.",
     args: { id: t.arg.id({ required: true, description: "The Run's id." }) },
-    extensions: costs({ call: true }),
-    resolve: (_, { id }, context) => context.runOrNull(id),
+    resolve: (_, { id }, { loaders }, info) => loaders.runOrNull(id, info),
   }),
   runsByIds: t.field({
     type: [RunType],
@@ -110,17 +111,16 @@ builder.queryFields((t) => ({
     description:
       "Several Runs, in the order asked. A missing Run is null; a failed read is null with an error.",
     args: { ids: t.arg.idList({ required: true, description: "The Runs' ids." }) },
-    extensions: costs({ call: true, items: ({ ids }) => (ids as unknown[]).length }),
+    extensions: costs({ items: ({ ids }) => (ids as unknown[]).length }),
     // An error in a slot fails that slot alone. It is a value because graphql-jit misplaces a rejected item.
-    resolve: (_, { ids }, context) =>
-      Promise.all(ids.map((id) => context.runOrNull(id).catch((error) => error))),
+    resolve: (_, { ids }, { loaders }, info) =>
+      Promise.all(ids.map((id) => loaders.runOrNull(id, info).catch((error) => error))),
   }),
   node: t.field({
     type: NodeType,
     nullable: true,
     description: "An object by its id, for Relay. Only Runs are nodes. Null when there is none.",
     args: { id: t.arg.id({ required: true, description: "The object's `id`." }) },
-    extensions: costs({ call: true }),
-    resolve: (_, { id }, context) => context.runOrNull(id),
+    resolve: (_, { id }, { loaders }, info) => loaders.runOrNull(id, info),
   }),
 }));

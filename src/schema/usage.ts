@@ -69,7 +69,7 @@ builder.queryField("usage", (t) =>
     type: UsageType,
     nullable: true,
     description: "Your credits and quotas, always fresh from the API. Null only with an error.",
-    extensions: costs({ call: true }),
-    resolve: (_, _args, context) => context.usage(),
+    extensions: costs({ calls: 1 }),
+    resolve: (_, _args, { loaders }) => loaders.usage(),
   }),
 );

@@ -54,6 +54,8 @@ export async function scriptedApi(routes = {}) {
     response.on("close", () => {
       call.wasAborted = !response.writableFinished;
     });
+    // Node's own would ignore a test's clock.
+    response.setHeader("date", new Date().toUTCString());
     calls.push(call);
     (routes[route] ?? routes["*"] ?? refuse(404, "NOT_FOUND"))(call);
   });

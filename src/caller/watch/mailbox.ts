@@ -5,10 +5,6 @@ export class Mailbox<State> {
   #ending: { error: unknown } | undefined;
   #wake: (() => void) | undefined;
 
-  get hasStarted(): boolean {
-    return this.#fingerprint !== undefined;
-  }
-
   put(state: State, fingerprint: string): void {
     if (this.#ending || fingerprint === this.#fingerprint) return;
     this.#fingerprint = fingerprint;
@@ -22,8 +18,19 @@ export class Mailbox<State> {
     this.#wake?.();
   }
 
-  /** Resolves to undefined at the end, or rejects with the error that ended it. */
-  async take(): Promise<State | undefined> {
+  /** Its states, once `start` has run. A failure of either ends them. */
+  drain(start: () => Promise<void>): AsyncIterable<State> {
+    let started: Promise<void> | undefined;
+    const next = async (): Promise<IteratorResult<State, undefined>> => {
+      started ??= start();
+      await started;
+      const value = await this.#take();
+      return value === undefined ? { done: true, value: undefined } : { done: false, value };
+    };
+    return { [Symbol.asyncIterator]: () => ({ next }) };
+  }
+
+  async #take(): Promise<State | undefined> {
     if (this.#latest === undefined && !this.#ending) {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;

@@ -1,71 +1,102 @@
 import type { Resource } from "../../api/resource.ts";
-import { usageResource } from "../../api/usage.ts";
+import { isFinal, type RunAnswer } from "../../api/run.ts";
+import { type Usage, usageResource } from "../../api/usage.ts";
 import type { Cancellation } from "../../base/cancellation.ts";
 import { LIMITS, limitExceeded } from "../../base/limits.ts";
-import { Mailbox } from "./mailbox.ts";
+import type { CallBudget } from "../call-budget.ts";
+import { PollPacer } from "./poll-pacer.ts";
 import type { Topic } from "./topics.ts";
-import { Watcher, type WatcherTools } from "./watcher.ts";
+import { type Follower, Watcher, type WatcherTools } from "./watcher.ts";
+
+export interface Following<State> {
+  topic: Topic<State>;
+  /** Gives the follower's first state or, with undefined, leaves that to a poll. */
+  readFirst(): Promise<State | undefined>;
+  until: Cancellation;
+  /** Whether each change makes the follower read the Run's results. */
+  readsResults?: boolean;
+}
 
 /** One key's watchers, one for each resource. */
 export class Watchers {
+  readonly pacer: PollPacer;
   readonly #byPath = new Map<string, Watcher<unknown>>();
+  #runsCreated: number | undefined;
 
-  constructor(private readonly tools: WatcherTools) {}
+  constructor(
+    budget: CallBudget,
+    private readonly tools: WatcherTools,
+  ) {
+    this.pacer = new PollPacer(this.#byPath, budget, tools.pollIntervalMs);
+  }
 
-  /** The state from `readFirst`, then each change, until the topic ends or `subscriber` is cancelled. */
-  follow<State>(
-    topic: Topic<State>,
-    readFirst: () => Promise<State>,
-    subscriber: Cancellation,
-  ): AsyncIterable<State> {
-    const mailbox = new Mailbox<State>();
+  /** Resolves once the follower has started. It then gets each change, until the topic ends. */
+  async follow<State>(follower: Follower<State>, following: Following<State>): Promise<void> {
+    const { topic, readFirst, until, readsResults } = following;
     // Joining before the first read means that a watch over the limit costs no call.
-    let watcher = this.#join(topic, mailbox);
-    subscriber.onCancel(() => {
-      watcher.remove(mailbox);
-      mailbox.close();
+    let watcher = this.#join(topic, follower);
+    until.onCancel(() => watcher.remove(follower));
+    const first = await readFirst().catch((error: unknown) => {
+      if (this.tools.newRuns.isYetToAppear(topic.resource.runId, error)) return undefined;
+      watcher.remove(follower);
+      throw error;
     });
+    if (until.reason) return;
+    if (watcher.life.reason) watcher = this.#join(topic, follower);
+    watcher.start(follower, first, readsResults ? 2 : 1);
+  }
 
-    const start = async () => {
-      const first = await readFirst();
-      if (subscriber.reason) return;
-      if (watcher.life.reason) watcher = this.#join(topic, mailbox);
-      watcher.start(mailbox, first);
+  publish({ route, path }: Resource<unknown>, answer: unknown): void {
+    const watcher = this.#byPath.get(path);
+    watcher?.publish(answer);
+    if (route === "run" && watcher?.hasStarted && isFinal((answer as RunAnswer).run)) this.refreshAccount();
+    if (route !== "usage") return;
+    const { total } = (answer as Usage).activity.runsCreated;
+    if (total !== (this.#runsCreated ?? total)) for (const history of this.#of("history")) history.refresh();
+    this.#runsCreated = total;
+  }
+
+  refreshAccount(): void {
+    for (const watcher of [...this.#of("usage"), ...this.#of("history")]) watcher.refresh();
+  }
+
+  status() {
+    const failures = [...this.#byPath.values()].flatMap(({ failingSince }) => failingSince ?? []);
+    return {
+      nextPollAt: this.pacer.nextPollAt,
+      failingSince: failures.length > 0 ? Math.min(...failures) : null,
     };
-    // Not a generator, which would keep its last state, 600 KB of Run, alive between events.
-    const next = async (): Promise<IteratorResult<State, undefined>> => {
-      if (!mailbox.hasStarted) await start();
-      const value = await mailbox.take();
-      return value === undefined ? { done: true, value: undefined } : { done: false, value };
-    };
-    return { [Symbol.asyncIterator]: () => ({ next }) };
   }
 
-  publish<State>(resource: Resource<State>, state: State): void {
-    this.#byPath.get(resource.path)?.publish(state);
+  #of(route: Resource<unknown>["route"]): Watcher<unknown>[] {
+    return [...this.#byPath.values()].filter(({ topic }) => topic.resource.route === route);
   }
 
-  refreshUsage(): void {
-    this.#byPath.get(usageResource.path)?.refresh();
-  }
-
-  #join<State>(topic: Topic<State>, mailbox: Mailbox<State>): Watcher<unknown> {
+  #join<State>(topic: Topic<State>, follower: Follower<State>): Watcher<unknown> {
     const watcher = this.#byPath.get(topic.resource.path) ?? this.#open(topic);
-    watcher.add(mailbox);
+    watcher.add(follower);
     return watcher;
   }
 
   #open(topic: Topic<unknown>): Watcher<unknown> {
-    const { path, runId } = topic.resource;
-    const watchedRuns = this.#byPath.size - Number(this.#byPath.has(usageResource.path));
-    if (runId !== undefined && watchedRuns >= LIMITS.watchedRunsPerKey) {
+    const { path, route } = topic.resource;
+    if (route === "run" && this.#of("run").length >= LIMITS.watchedRunsPerKey) {
       throw limitExceeded(
         `One key may watch ${LIMITS.watchedRunsPerKey} Runs at a time. End a subscription first.`,
       );
     }
-    const watcher = new Watcher(topic, this.tools);
+    const watcher = new Watcher(topic, this.tools, () => this.pacer.review());
     this.#byPath.set(path, watcher);
-    watcher.life.onCancel(() => this.#byPath.delete(path));
+    this.#regroup();
+    watcher.life.onCancel(() => {
+      this.#byPath.delete(path);
+      this.#regroup();
+    });
     return watcher;
+  }
+
+  #regroup(): void {
+    for (const history of this.#of("history")) history.isShownByUsage = this.#byPath.has(usageResource.path);
+    this.pacer.review();
   }
 }

@@ -11,12 +11,12 @@ const WORTH_DEFERRING = 4 * KIB;
 
 const validateProblems = validator(z.array(problemSnapshot), [...PARAMS, "problems"]);
 
-type Deferred = Partial<Record<keyof typeof EMPTY_VALUES, Buffer>>;
+type Undecoded = Partial<Record<keyof typeof EMPTY_VALUES, Buffer>>;
 
 /** Cuts a large solver and a long problem list out of a Run's answer, leaving empty values in `rest`. */
-export function cutBulk(body: Buffer): { rest: Buffer; deferred: Deferred } {
-  const deferred: Deferred = {};
-  if (body.length < WORTH_DEFERRING) return { rest: body, deferred };
+export function cutParts(body: Buffer): { rest: Buffer; undecoded: Undecoded } {
+  const undecoded: Undecoded = {};
+  if (body.length < WORTH_DEFERRING) return { rest: body, undecoded };
   const pieces: Buffer[] = [];
   let from = 0;
   const params = [...readingJson(() => findMembers(body, PARAMS))].sort(([, a], [, b]) => a.start - b.start);
@@ -24,55 +24,48 @@ export function cutBulk(body: Buffer): { rest: Buffer; deferred: Deferred } {
     if (key !== "solverCode" && key !== "problems") continue;
     // A value of the wrong type stays where validation will find it.
     if (end - start < WORTH_DEFERRING || body[start] !== EMPTY_VALUES[key][0]) continue;
-    deferred[key] = body.subarray(start, end);
+    undecoded[key] = body.subarray(start, end);
     pieces.push(body.subarray(from, start), EMPTY_VALUES[key]);
     from = end;
   }
-  return { rest: Buffer.concat([...pieces, body.subarray(from)]), deferred };
+  return { rest: Buffer.concat([...pieces, body.subarray(from)]), undecoded };
 }
 
-/** A Run's solver and problems: nearly all of its bytes, and seldom selected. Each is validated on first use. */
-export class RunBulk {
-  /** Set once either part has failed validation. */
-  isDamaged = false;
-  #solverIsValid = false;
+export interface PartValues {
+  /** Text, or, when it is large, a JSON string literal that is safe to copy into an answer. */
+  solver: string | Buffer;
+  problems: ProblemSnapshot[];
+  problemIds: string[];
+}
+
+export type Part = keyof PartValues;
+
+/** Nearly all of a Run's bytes, and seldom selected. Each part is validated on first use. */
+export class RunParts implements PartValues {
+  #isSolverValid = false;
   #problems: ProblemSnapshot[] | undefined;
-  #problemsById: Map<string, ProblemSnapshot> | undefined;
 
   constructor(
     private readonly decoded: { solverCode: string; problems: ProblemSnapshot[] },
-    private readonly deferred: Deferred,
+    private readonly undecoded: Undecoded,
   ) {}
 
-  /** Whether it holds on to the API's whole answer. */
-  get isDeferred(): boolean {
-    return (this.deferred.solverCode ?? this.deferred.problems) !== undefined;
-  }
-
-  /** The solver as text, or, when it is large, as a JSON string literal that is safe to copy into an answer. */
-  solver(): string | Buffer {
-    const json = this.deferred.solverCode;
+  get solver(): string | Buffer {
+    const json = this.undecoded.solverCode;
     if (!json) return this.decoded.solverCode;
-    this.#solverIsValid ||= isStringLiteral(json);
-    if (this.#solverIsValid) return json;
-    this.isDamaged = true;
-    throw invalidResponse("has malformed text at data.params.solverCode");
+    this.#isSolverValid ||= isStringLiteral(json);
+    if (!this.#isSolverValid) throw invalidResponse("has malformed text at data.params.solverCode");
+    return json;
   }
 
-  problems(): ProblemSnapshot[] {
-    const json = this.deferred.problems;
-    try {
-      this.#problems ??= json ? decodeProblems(json) : this.decoded.problems;
-      return this.#problems;
-    } catch (error) {
-      this.isDamaged = true;
-      throw error;
-    }
+  get problems(): ProblemSnapshot[] {
+    const json = this.undecoded.problems;
+    this.#problems ??= json ? decodeProblems(json) : this.decoded.problems;
+    return this.#problems;
   }
 
-  problem(problemId: string): ProblemSnapshot | undefined {
-    this.#problemsById ??= new Map(this.problems().map((problem) => [problem.problemId, problem]));
-    return this.#problemsById.get(problemId);
+  get problemIds(): string[] {
+    return this.problems.map(({ problemId }) => problemId);
   }
 }
 
