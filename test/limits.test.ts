@@ -238,13 +238,17 @@ describe("the process as a whole", () => {
   );
 
   test.each([
-    ["variables", (index) => ({ query: watch("r"), variables: { junk: `${index}`.padEnd(600_000) } })],
-    ["documents", (index) => ({ query: `${watch("r")} #${index}${"\n#".repeat(2_400)}` })],
-  ])("counts the %s that open streams keep alive", async (_, operation) => {
+    [
+      "variables",
+      (index) => ({ query: watch("r"), variables: { junk: `${index}`.padEnd(60_000) } }),
+      110_000,
+    ],
+    ["documents", (index) => ({ query: `${watch("r")} #${index}${"\n#".repeat(2_400)}` }), 1_000_000],
+  ])("counts the %s that open streams keep alive", async (_, operation, bytesInFlight) => {
     const { webSocket } = await gatewayFor(
       { "/runs/r": ok(activeRun("r")) },
-      {},
-      { bytesInFlight: 1_000_000 },
+      { UPSTREAM_TIMEOUT_MS: "1000" },
+      { bytesInFlight },
     );
     const client = webSocket();
     const first = client.iterate(operation(1));

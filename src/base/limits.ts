@@ -33,6 +33,13 @@ export const LIMITS = {
   bytesInFlight: 128 * MIB,
   arrivingBytes: 32 * MIB,
   stalledClientMs: 30_000,
+  sendingMs: 60_000,
+  validationSteps: 500_000,
+  greetingBytes: 8 * KIB,
+  queriesPerSocket: 500,
+  pipelinedRequests: 32,
+  connectionsBesideStreams: 8_192,
+  unsentLogBytes: 1 * MIB,
   littleCalls: 4,
   littleBytes: 2 * MIB,
   littleStreams: 16,
@@ -40,7 +47,7 @@ export const LIMITS = {
 } as const;
 
 /** The limits that take too much to reach in a test, which may pass smaller ones. */
-export type Bounds = Record<"callsInFlight" | "bytesInFlight" | "stalledClientMs", number>;
+export type Bounds = Record<"callsInFlight" | "bytesInFlight" | "stalledClientMs" | "sendingMs", number>;
 
 export function limitExceeded(message: string, httpStatus?: number): Fault {
   return new Fault("LIMIT_EXCEEDED", message, { httpStatus });

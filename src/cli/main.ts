@@ -38,16 +38,12 @@ async function main(): Promise<void> {
 
   // graphql-js reads this as it loads, and otherwise slows every type check to look for a second copy of itself.
   process.env.NODE_ENV ??= "production";
-  const [{ pino }, { startGateway }] = await Promise.all([import("pino"), import("../gateway/gateway.ts")]);
-  const log = pino({
-    level: config.LOG_LEVEL,
-    base: undefined,
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+  const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
+  const log = createLog(config.LOG_LEVEL);
 
   const demo = flags.demo ? await (await import("../demo/server.ts")).startDemo() : undefined;
-  const gateway = await startGateway({ ...config, SAIR_API_URL: demo?.apiUrl ?? config.SAIR_API_URL }, log, {
+  const gateway = await serve(demo ? { ...config, SAIR_API_URL: new URL(demo.apiUrl) } : config, {
+    log,
     demo,
   });
 
@@ -56,18 +52,21 @@ async function main(): Promise<void> {
     // npm passes on a Ctrl-C that the terminal has already delivered, so a second signal must not cut the first short.
     if (isStopping) return;
     isStopping = true;
+    const exit = () => process.exit(0);
+    setTimeout(exit, 2 * config.UPSTREAM_TIMEOUT_MS + 2_000);
     log.info({ signal }, "Stopping");
     await gateway.stop();
     await demo?.stop();
-    log.flush(() => process.exit(0));
+    // The last lines may still be on their way, or stuck in a pipe that nobody reads.
+    setTimeout(exit, 500);
+    process.stdout.on("error", exit).write("", exit);
   };
   process.on("SIGTERM", stop).on("SIGINT", stop);
 
   const { url, metricsUrl } = gateway;
-  log.info(
-    { url, metricsUrl },
-    demo ? `Serving demo data at ${url} (key: ${demo.key})` : `Listening at ${url}`,
-  );
+  const sentence = demo ? `Serving demo data at ${url} (key: ${demo.key})` : `Listening at ${url}`;
+  if (process.stdout.isTTY && log.isLevelEnabled("info")) console.log(sentence);
+  else log.info({ url, metricsUrl }, sentence);
 }
 
 main().catch((error: unknown) => {

@@ -1,101 +1,97 @@
-import type { Server } from "node:http";
-import { setTimeout as delay } from "node:timers/promises";
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import type { GraphQLSchema } from "graphql";
+import { createYoga, type Plugin, type YogaServerInstance } from "graphql-yoga";
 import type { Logger } from "pino";
-import { Cancellation } from "../base/cancellation.ts";
 import { type Bounds, LIMITS } from "../base/limits.ts";
-import { listen } from "../base/listen.ts";
-import { NO_METRICS } from "../base/metrics.ts";
+import { type Metrics, NO_METRICS } from "../base/metrics.ts";
+import { createDocumentCache } from "../execution/document-cache.ts";
 import { createEngine } from "../execution/engine.ts";
+import { buildSchema } from "../schema/schema.ts";
+import { Exchanges } from "./exchanges.ts";
 import type { DemoFacts } from "./graphiql/examples.ts";
-import { createHttpServer } from "./http-server.ts";
-import { Pipeline } from "./pipeline.ts";
-import { Router } from "./router.ts";
-import { type Config, SettingError } from "./settings.ts";
-
-/** Connections besides the streams. */
-const MAX_CONNECTIONS = 8_192;
-/** How long a busy gateway fails its readiness probe before it stops listening. */
-const NOTICE_MS = 1_000;
+import { useAnswers } from "./plugins/use-answers.ts";
+import { useCors } from "./plugins/use-cors.ts";
+import { useDocumentLimits } from "./plugins/use-document-limits.ts";
+import { useEngine } from "./plugins/use-engine.ts";
+import { useHttpExchange } from "./plugins/use-http-exchange.ts";
+import { useLenientParams } from "./plugins/use-lenient-params.ts";
+import { useRequestParser } from "./plugins/use-request-parser.ts";
+import { useRoutes } from "./plugins/use-routes.ts";
+import { useTrustedDocuments } from "./plugins/use-trusted-documents.ts";
+import type { Config } from "./settings.ts";
+import { openWebSocketDoor } from "./websocket/door.ts";
 
 export interface GatewayOptions {
+  /** Where GraphQL and GraphiQL are served, with any prefix that they are mounted under. Default: `/graphql`. */
+  graphqlEndpoint?: string;
+  /** Any Yoga or Envelop plugins. */
+  plugins?: (Plugin | object)[];
+  /** A schema that extends the exported one. */
+  schema?: GraphQLSchema;
+}
+
+export interface Surroundings {
+  log: Logger;
+  metrics?: Metrics;
   demo?: DemoFacts;
   /** In place of the process-wide limits, which take too much to reach in a test. */
   bounds?: Partial<Bounds>;
 }
 
-export interface Gateway {
-  url: string;
-  metricsUrl: string | undefined;
-  /** Lets queries and creations finish, and breaks off streams so that their clients reconnect. */
-  stop(): Promise<void>;
-}
+/** A Yoga instance. `dispose` breaks off streams, lets queries and creations finish, and frees the rest. */
+export type Gateway = YogaServerInstance<object, object> & {
+  /** Serves WebSockets, as the listener of a Node server's `upgrade` event. */
+  upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void;
+};
 
-export async function startGateway(
-  config: Config,
-  log: Logger,
-  options: GatewayOptions = {},
-): Promise<Gateway> {
-  const bounds = { ...LIMITS, ...options.bounds };
-  const prometheus =
-    config.METRICS_PORT === undefined ? undefined : (await import("./prometheus.ts")).createPrometheus();
-  const metrics = prometheus?.metrics ?? NO_METRICS;
+export function buildGateway(config: Config, options: GatewayOptions, surroundings: Surroundings) {
+  const { log, metrics = NO_METRICS, demo } = surroundings;
+  const { plugins = [], schema } = options;
+  const endpoint = `/${(options.graphqlEndpoint ?? "graphql").trim().replace(/^\/+|\/+$/g, "")}`;
+  const bounds = { ...LIMITS, ...surroundings.bounds };
   const engine = createEngine(config, bounds, metrics, log);
-  const { bytesInFlight } = engine;
-  const pipeline = new Pipeline({
-    engine,
-    trustedDocuments: config.TRUSTED_DOCUMENTS,
-    metrics,
-    log,
+  // Other people's code must never see a stand-in.
+  const splices = plugins.length === 0 && !schema;
+  const exchanges = new Exchanges({ config, bounds, engine, metrics, log, splices });
+  const documentCache = createDocumentCache();
+  let allPlugins: Plugin[] = [];
+
+  const yoga = createYoga<object, object>({
+    schema: schema ?? buildSchema(),
+    graphqlEndpoint: endpoint,
+    plugins: [
+      // Before the user's plugins, which may wrap or replace what these set up.
+      useHttpExchange(exchanges),
+      useRequestParser(exchanges),
+      ...(config.TRUSTED_DOCUMENTS ? [useTrustedDocuments(config.TRUSTED_DOCUMENTS)] : []),
+      useDocumentLimits(documentCache),
+      useEngine(engine, exchanges),
+      useAnswers(exchanges),
+      ...plugins,
+      // After them, so that they see every request, and all its parameters.
+      useRoutes(endpoint, exchanges, demo),
+      useCors(config.CORS_ORIGINS),
+      useLenientParams(),
+      {
+        onPluginInit: ({ plugins }) => {
+          allPlugins = plugins as Plugin[];
+        },
+      } satisfies Plugin,
+      // Last, because the last is disposed of first, and operations that are finishing still use the others.
+      { onDispose: () => exchanges.close() },
+    ],
+    parserAndValidationCache: { documentCache, errorCache: { get: () => undefined, set() {} } },
+    // The plugins above do these. Yoga's health check can't be turned off, but no URL ends in a space.
+    cors: false,
+    graphiql: false,
+    landingPage: false,
+    maxRequestBodySize: false,
+    healthCheckEndpoint: " ",
+    // Each door masks and logs as it encodes, which also covers what a plugin throws or adds late.
+    maskedErrors: false,
+    logging: false,
   });
-
-  let isReady = true;
-  const serving = new Cancellation();
-  const router = new Router({
-    pipeline,
-    bytesInFlight,
-    stalledClientMs: bounds.stalledClientMs,
-    serving,
-    corsOrigins: config.CORS_ORIGINS,
-    demo: options.demo,
-    isReady: () => isReady,
-    log,
-  });
-  const { server, stopListening, closeUnused, closeAll } = createHttpServer(
-    router,
-    config.MAX_STREAMS + MAX_CONNECTIONS,
-  );
-
-  const origin = await listenAs("PORT", server, config.HOST, config.PORT);
-  const metricsOrigin =
-    prometheus && (await listenAs("METRICS_PORT", prometheus.server, config.HOST, config.METRICS_PORT ?? 0));
-
-  async function stop(): Promise<void> {
-    isReady = false;
-    await waitUntil(() => pipeline.running === 0, NOTICE_MS);
-    stopListening();
-    serving.cancel();
-    // A creation and the reads after it have a deadline each.
-    await waitUntil(() => closeUnused() + pipeline.running === 0, 2 * config.UPSTREAM_TIMEOUT_MS + NOTICE_MS);
-    closeAll();
-    prometheus?.server.close().closeAllConnections();
-    await engine.dispose();
-  }
-
-  return { url: `${origin}/graphql`, metricsUrl: metricsOrigin && `${metricsOrigin}/metrics`, stop };
-}
-
-async function listenAs(setting: string, server: Server, host: string, port: number): Promise<string> {
-  try {
-    return await listen(server, host, port);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "EADDRINUSE")
-      throw new SettingError(`Port ${port} is already in use. Set ${setting} to a free one.`);
-    throw new SettingError(`Can't listen on port ${port} (${code}). Check HOST and ${setting}.`);
-  }
-}
-
-async function waitUntil(isSo: () => boolean, atMostMs: number): Promise<void> {
-  const giveUpAt = performance.now() + atMostMs;
-  while (!isSo() && performance.now() < giveUpAt) await delay(10);
+  const gateway: Gateway = Object.assign(yoga, { upgrade: openWebSocketDoor(yoga, allPlugins, exchanges) });
+  return { gateway, exchanges };
 }

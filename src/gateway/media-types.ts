@@ -9,7 +9,9 @@ export interface Framing {
   contentType: string;
   opening: string;
   heartbeat: string;
-  event(json: string): string;
+  /** What goes around the JSON of each result. */
+  before: string;
+  after: string;
   closing: string;
 }
 
@@ -17,18 +19,21 @@ const serverSentEvents: Framing = {
   contentType: "text/event-stream; charset=utf-8",
   opening: ":\n\n",
   heartbeat: ":\n\n",
-  event: (json) => `event: next\ndata: ${json}\n\n`,
+  before: "event: next\ndata: ",
+  after: "\n\n",
   closing: "event: complete\ndata:\n\n",
 };
 
 // A part ends with the next boundary, because a client can't deliver it before it has seen one.
-const part = (json: string) => `\r\nContent-Type: application/json\r\n\r\n${json}\r\n--graphql`;
+const BOUNDARY = "\r\n--graphql";
+const PART = "\r\nContent-Type: application/json\r\n\r\n";
 
 const apolloMultipart: Framing = {
   contentType: 'multipart/mixed; boundary="graphql"; subscriptionSpec="1.0"',
-  opening: `\r\n--graphql${part("{}")}`,
-  heartbeat: part("{}"),
-  event: (json) => part(`{"payload":${json}}`),
+  opening: `${BOUNDARY}${PART}{}${BOUNDARY}`,
+  heartbeat: `${PART}{}${BOUNDARY}`,
+  before: `${PART}{"payload":`,
+  after: `}${BOUNDARY}`,
   closing: "--\r\n",
 };
 
@@ -57,6 +62,6 @@ const negotiated = new LRUCache<string, Accepted>({
   },
 });
 
-export function acceptedBy(accept: string | undefined): Accepted {
-  return negotiated.memo(accept || "*/*");
+export function acceptedBy({ headers }: Request): Accepted {
+  return negotiated.memo(headers.get("accept") || "*/*");
 }

@@ -57,6 +57,11 @@ const manifest = readWith("the path of a readable file", (path) =>
   .pipe(z.record(z.string(), z.string("a document's text"), "a JSON object from ids to documents"))
   .transform((documents) => new Map(Object.entries(documents)));
 
+const proxyUrl = readWith("the URL of a proxy, such as http://proxy.example:3128", (text) => {
+  const url = new URL(text.includes("://") ? text : `http://${text}`);
+  return /^(https?|socks5?):$/.test(url.protocol) ? url.href : undefined;
+});
+
 const LOG_LEVELS = ["silent", "fatal", "error", "warn", "info", "debug", "trace"] as const;
 const port = wholeNumber(0, 65_535);
 
@@ -68,9 +73,12 @@ const settings = z.object({
   UPSTREAM_TIMEOUT_MS: wholeNumber(1, 3_600_000).default(30_000),
   POLL_INTERVAL_MS: wholeNumber(1, 3_600_000).default(2_000),
   CACHE_MAX_MB: wholeNumber(0, 1_000_000).default(128),
+  CACHE_DIR: z.string().optional(),
   MAX_STREAMS: wholeNumber(0, 1_000_000).default(2_500),
   METRICS_PORT: port.optional(),
   TRUSTED_DOCUMENTS: manifest.optional(),
+  HTTPS_PROXY: proxyUrl.optional(),
+  NO_PROXY: z.string().optional(),
   LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -82,11 +90,25 @@ export type Config = z.output<typeof settings>;
 
 export const SETTING_NAMES = Object.keys(settings.shape);
 
-export function readConfig(environment: Record<string, string | undefined>): Config {
-  const given = SETTING_NAMES.map((name) => [name, environment[name]?.trim() || undefined]);
-  const result = settings.safeParse(Object.fromEntries(given));
+/** Settings as text, by their names in the environment. Other names are ignored. */
+export type Settings = Partial<Record<keyof Config | (string & {}), string>>;
+
+/** Where other programs look for the same setting. The first that has a value wins. */
+const SPELLINGS: Record<string, string[]> = {
+  HTTPS_PROXY: ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"],
+  NO_PROXY: ["no_proxy", "NO_PROXY"],
+};
+
+export function readConfig(environment: Settings): Config {
+  const textOf = (name: string) => `${environment[name] ?? ""}`.trim() || undefined;
+  const spelt = (name: string) => SPELLINGS[name]?.find(textOf) ?? name;
+  const result = settings.safeParse(
+    Object.fromEntries(SETTING_NAMES.map((name) => [name, textOf(spelt(name))])),
+  );
   if (result.success) return result.data;
   throw new SettingError(
-    result.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)} must be ${message}.`).join(" "),
+    result.error.issues
+      .map(({ path, message }) => `${spelt(z.core.toDotPath(path))} must be ${message}.`)
+      .join(" "),
   );
 }

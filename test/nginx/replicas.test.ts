@@ -24,8 +24,8 @@ async function cluster(routes) {
   );
   const host = `127.0.0.1:${await freePort()}`;
   const site = readFileSync(`${ROOT}deploy/nginx.conf`, "utf8")
-    .replace("127.0.0.1:4001;", `${new URL(replicas[0].url).host};`)
-    .replace("127.0.0.1:4002;", `${new URL(replicas[1].url).host};`)
+    .replace("127.0.0.1:4001", new URL(replicas[0].url).host)
+    .replace("127.0.0.1:4002", new URL(replicas[1].url).host)
     .replace("127.0.0.1:8080;", `${host};`);
   const folder = mkdtempSync(`${tmpdir()}/nginx-`);
   chmodSync(folder, 0o755);

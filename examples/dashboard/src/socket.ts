@@ -1,6 +1,6 @@
-import { createClient } from "graphql-ws";
+import { type Client, createClient } from "graphql-ws";
 
-export function socketFor(url: string, key: string) {
+function clientFor(url: string, key: string): Client {
   return createClient({
     url: url.replace(/^http/, "ws"),
     connectionParams: { authorization: `Bearer ${key}` },
@@ -10,4 +10,17 @@ export function socketFor(url: string, key: string) {
     retryWait: (tries) =>
       new Promise((resolve) => setTimeout(resolve, Math.min(2 ** tries, 30) * 1000 * Math.random())),
   });
+}
+
+/** Made at the first subscription, so that queries also work where there is no WebSocket, as in Node 20. */
+export function socketFor(url: string, key: string): Client {
+  let made: Client | undefined;
+  const client = () => (made ??= clientFor(url, key));
+  return {
+    on: (event, listener) => client().on(event, listener),
+    subscribe: (payload, sink) => client().subscribe(payload, sink),
+    iterate: (payload) => client().iterate(payload),
+    terminate: () => made?.terminate(),
+    dispose: () => made?.dispose(),
+  };
 }

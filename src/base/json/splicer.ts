@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 /** A shorter list is cheaper to encode again than to splice. */
 const MIN_SPLICED_ITEMS = 16;
 
-/** Carries JSON that is already encoded into one answer, past the executor and JSON.stringify. */
+/** Carries JSON that is already encoded into an exchange's next answer, past the executor and JSON.stringify. */
 export class Splicer {
-  // Random for each answer and never sent, so no text of a caller's or the API's can pose as a stand-in.
+  // Random for each exchange and never sent, so no text of a caller's or the API's can pose as a stand-in.
   #marker = "";
   readonly #values: Buffer[] = [];
   #lists: Map<readonly string[], string[]> | undefined;
@@ -25,18 +25,24 @@ export class Splicer {
     return standIn;
   }
 
-  /** The answer as JSON, in pieces to be written one after another. */
-  encode(answer: unknown): (string | Buffer)[] {
-    const text = JSON.stringify(answer);
-    if (this.#values.length === 0) return [text];
+  /** The answer as JSON between `before` and `after`, in pieces to be written in turn. It empties the splicer. */
+  encode(answer: unknown, before = "", after = ""): Buffer[] {
+    const values = this.#values.splice(0);
+    this.#lists = undefined;
+    const text = before + JSON.stringify(answer) + after;
+    if (values.length === 0) return [Buffer.from(text)];
     const [head = "", ...rest] = text.split(`"${this.#marker}`);
     const pieces: Buffer[] = [Buffer.from(head)];
     for (const piece of rest) {
       pieces.push(
-        this.#values[Number.parseInt(piece, 10)] as Buffer,
+        values[Number.parseInt(piece, 10)] as Buffer,
         Buffer.from(piece.slice(piece.indexOf('"') + 1)),
       );
     }
     return pieces;
   }
+}
+
+export function sizeOf(pieces: readonly Buffer[]): number {
+  return pieces.reduce((size, piece) => size + piece.length, 0);
 }

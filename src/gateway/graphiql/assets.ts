@@ -1,4 +1,3 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
@@ -8,8 +7,16 @@ const { version }: { version: string } = createRequire(import.meta.url)(
   "@graphql-yoga/render-graphiql/package.json",
 );
 
-/** The version is in the path, so browsers can keep what is under it for good. */
-export const ASSETS_PATH = `/graphiql/${version}/`;
+/**
+ * A query on the page's own address, so the files are found under any prefix or mount.
+ * It holds the version, so browsers can keep them for good.
+ */
+export const ASSETS_PATH = `?graphiql=${version}-`;
+
+export interface File {
+  body: string | Buffer;
+  headers: Record<string, string>;
+}
 
 const SCRIPT = "text/javascript; charset=utf-8";
 const ASSETS = new Map([
@@ -30,28 +37,22 @@ async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
   return isGzip ? promisify(gzip)(text) : Buffer.from(text);
 }
 
-/** Returns undefined when there is no such file. */
-export function sendAsset(
-  path: string,
-  request: IncomingMessage,
-  response: ServerResponse,
-  headers: OutgoingHttpHeaders,
-): Promise<void> | undefined {
-  const asset = (ASSETS as ReadonlyMap<string, Asset>).get(path.slice(ASSETS_PATH.length));
-  if (!asset) return undefined;
-  const isGzip = new Negotiator(request).encoding(["gzip"]) === "gzip";
-  const variant = `${path} ${isGzip}`;
-  const body = encoded.get(variant) ?? encode(asset, isGzip);
-  encoded.set(variant, body);
-  return body.then((bytes) => {
-    response.writeHead(200, {
-      ...headers,
+/** Undefined when the request is for no such file. */
+export function assetFor(request: Request, { search }: URL): Promise<File> | undefined {
+  const asset = (ASSETS as ReadonlyMap<string, Asset>).get(search.slice(ASSETS_PATH.length));
+  if (!asset || !search.startsWith(ASSETS_PATH)) return undefined;
+  const headers = { "accept-encoding": request.headers.get("accept-encoding") ?? undefined };
+  const isGzip = new Negotiator({ headers }).encoding(["gzip"]) === "gzip";
+  const variant = `${asset.part} ${isGzip}`;
+  const bytes = encoded.get(variant) ?? encode(asset, isGzip);
+  encoded.set(variant, bytes);
+  return bytes.then((body) => ({
+    body,
+    headers: {
       ...(isGzip && { "content-encoding": "gzip" }),
       "cache-control": "public, max-age=31536000, immutable",
-      "content-length": bytes.length,
       "content-type": asset.type,
       vary: "Accept-Encoding",
-    });
-    response.end(bytes);
-  });
+    },
+  }));
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { ASSETS_PATH } from "./assets.ts";
+import { acceptedBy } from "../media-types.ts";
+import { ASSETS_PATH, type File } from "./assets.ts";
 import { type DemoFacts, examples } from "./examples.ts";
 
 // The key has a field of its own, outside GraphiQL: it then serves every tab, and GraphiQL never has it to store.
@@ -75,15 +75,13 @@ function page(demo: DemoFacts | undefined): string {
 </html>`;
 }
 
-export function sendPage(
-  response: ServerResponse,
-  headers: OutgoingHttpHeaders,
-  demo: DemoFacts | undefined,
-): undefined {
-  response.writeHead(200, {
-    ...headers,
-    "content-type": "text/html; charset=utf-8",
-    "content-security-policy": POLICY,
-  });
-  response.end(page(demo));
+/** Undefined unless the request is for the page. */
+export function pageFor(request: Request, url: URL, demo: DemoFacts | undefined): Promise<File> | undefined {
+  // Java lists HTML first whatever it wants, so with an operation in the URL only a browser gets the page.
+  const hasOperation = ["query", "documentId", "extensions"].some((name) => url.searchParams.has(name));
+  const isBrowser = request.headers.get("accept")?.includes("application/xhtml+xml");
+  const { prefersHtml, json } = acceptedBy(request);
+  if (!prefersHtml || (hasOperation && json && !isBrowser)) return undefined;
+  const headers = { "content-type": "text/html; charset=utf-8", "content-security-policy": POLICY };
+  return Promise.resolve({ body: page(demo), headers });
 }

@@ -2,11 +2,19 @@ import { type DocumentNode, Lexer, parse, Source, TokenKind } from "graphql";
 import type { Plugin } from "graphql-yoga";
 import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
 import { shapesOf } from "../../execution/document-shape.ts";
+import { failure } from "../../execution/errors.ts";
 
 const USE_A_VARIABLE = "Put a large value, such as a solver or a list of ids, in a variable.";
 
 function tooDeep() {
   return limitExceeded(`A document may be nested ${LIMITS.documentDepth} deep, and this one is deeper.`);
+}
+
+function tooRepetitive() {
+  return limitExceeded(
+    `Validating a document may take ${LIMITS.validationSteps} steps, and this one repeats fields or fragments ` +
+      "too often for that. Select each field once.",
+  );
 }
 
 /** Before parsing, because the parser recurses and a few thousand brackets overflow its stack. */
@@ -59,8 +67,10 @@ export function useDocumentLimits(cache: { delete(text: string): void }): Plugin
     // Yoga keeps a document's errors with it, and a hundred of them far outweigh the document.
     onValidate:
       ({ params }) =>
-      ({ valid }) => {
-        if (!valid) cache.delete(params.documentAST.loc.source.body);
+      ({ valid, result, setResult }) => {
+        if (!valid) cache.delete(params.documentAST.loc?.source.body);
+        // All that graphql-js says when it has spent its budget for comparing fields.
+        if (result.at(-1)?.message === "Validation aborted.") setResult([...failure(tooRepetitive()).errors]);
       },
   };
 }

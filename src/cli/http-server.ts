@@ -1,0 +1,65 @@
+import { createServer, IncomingMessage } from "node:http";
+import { Server as NetServer, type Socket } from "node:net";
+import { type Bounds, LIMITS } from "../base/limits.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { dropStalledClients } from "./stalled-clients.ts";
+
+/** Longer than a proxy's usual 60 s, so that it is the proxy that closes an idle connection. */
+const KEEP_ALIVE_MS = 75_000;
+
+/** Node takes any Upgrade header for a hand-over, but some clients, Java's for one, offer HTTP/2 on every request. */
+class UpgradesToWebSocketOnly extends IncomingMessage {
+  declare offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(offersUpgrade: boolean) {
+    this.offersUpgrade = offersUpgrade;
+  }
+}
+
+export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs }: Bounds) {
+  const sockets = new Map<Socket, { waiting: number }>();
+  const { requestListener } = gateway;
+  const server = createServer({
+    IncomingMessage: UpgradesToWebSocketOnly,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    requestTimeout: sendingMs,
+    connectionsCheckingInterval: Math.ceil(sendingMs / 60),
+  });
+  server.on("request", (request, response) => {
+    if (response.socket) return requestListener(request, response);
+    // A pipelined request waits for its turn, so that no answer is made for a client that hasn't read the last.
+    const line = sockets.get(request.socket);
+    if (!line || ++line.waiting > LIMITS.pipelinedRequests) return request.socket.destroy();
+    response.once("socket", () => {
+      line.waiting--;
+      process.nextTick(requestListener, request, response);
+    });
+  });
+  server.on("upgrade", gateway.upgrade).on("connection", (socket) => {
+    sockets.set(
+      socket.on("close", () => sockets.delete(socket)),
+      { waiting: 0 },
+    );
+  });
+  dropStalledClients(server, stalledClientMs);
+  return {
+    server,
+    // Node counts a connection as idle once its answer is complete, sent or not. Its own `close` would cut that off.
+    stopListening: () => NetServer.prototype.close.call(server),
+    /** Closes the connections that carry no request, and says how many others remain. */
+    closeUnused() {
+      if ([...sockets.keys()].every((socket) => socket.writableLength === 0)) server.closeIdleConnections();
+      // Browsers open connections ahead of need, and Node doesn't count those as idle.
+      for (const socket of sockets.keys()) if (socket.bytesRead === 0) socket.destroy();
+      return sockets.size;
+    },
+    closeAll() {
+      server.close();
+      for (const socket of sockets.keys()) socket.destroy();
+    },
+  };
+}

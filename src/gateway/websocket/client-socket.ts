@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
+import { WebSocket } from "ws";
+import { Cancellation } from "../../base/cancellation.ts";
+import type { Claim } from "../../base/capacity.ts";
+import { KIB, LIMITS } from "../../base/limits.ts";
+import type { Exchanges } from "../exchanges.ts";
+import { requestTooLarge } from "../request-json.ts";
+
+const POLICY_VIOLATION = 1008;
+const MESSAGE_TOO_BIG = 1009;
+const TRY_AGAIN_LATER = 1013;
+/** This much may be on its way, in or out, before anything waits. */
+const SLACK_BYTES = 64 * KIB;
+const CONTROL_FRAME_BYTES = 6;
+
+/** One client's WebSocket. It counts what it holds, and reads no faster than there is room, or than the client reads. */
+export class ClientSocket extends WebSocket {
+  readonly life = new Cancellation();
+  /** ws has no public way to change the limit of a socket that is open. */
+  declare _receiver: { _maxPayload: number };
+  /** There from the greeting on, which names the key. */
+  #memory: Claim | undefined;
+  #partBytes = 0;
+  #queuedBytes = 0;
+  #pauses = 0;
+  #lastSending: Promise<void> | undefined;
+
+  /** Calls `handle` for one message at a time. */
+  listen(stream: Duplex, exchanges: Exchanges, handle: (message: Buffer) => Promise<void> | void): void {
+    this._receiver._maxPayload = LIMITS.greetingBytes;
+    // ws reports a client's protocol error, and then closes the socket itself.
+    this.on("error", () => {}).on("close", () => this.life.cancel());
+    this.#watchParts(stream, exchanges);
+    this.#keepPinging(exchanges.services.bounds.stalledClientMs);
+    let turn = Promise.resolve();
+    this.on("message", (message: Buffer) => {
+      this.#count(message.length);
+      turn = turn.then(async () => {
+        if (this.bufferedAmount > SLACK_BYTES) await this.#lastSending;
+        this.#count(-message.length);
+        if (this.readyState === this.OPEN) await handle(message);
+      });
+      void this.#pauseFor(turn);
+    });
+  }
+
+  greeted(memory: Claim): void {
+    this.#memory = memory;
+    this._receiver._maxPayload = LIMITS.requestBytes;
+  }
+
+  /** Sends one message. Resolves once it has left the process, which is what makes a slow subscriber skip states. */
+  deliver(pieces: Buffer[]): Promise<void> {
+    const fragments = fragmentsOf(pieces);
+    const last = fragments.pop() as Buffer;
+    for (const fragment of fragments) this.send(fragment, { binary: false, fin: false });
+    this.#lastSending = new Promise((resolve) => this.send(last, { binary: false }, resolve)).then(() =>
+      this.#count(),
+    );
+    this.#count();
+    return this.#lastSending;
+  }
+
+  // ws hangs up on an oversized message by itself, and would give no reason.
+  override close(code?: number, reason?: string | Buffer): void {
+    const limit = this.#memory
+      ? requestTooLarge().message
+      : `A greeting may be ${LIMITS.greetingBytes / KIB} KiB.`;
+    super.close(code, code === MESSAGE_TOO_BIG ? `LIMIT_EXCEEDED: ${limit}` : reason);
+  }
+
+  #count(queuedBytes = 0): void {
+    this.#queuedBytes += queuedBytes;
+    this.#memory?.set(this.#partBytes + this.#queuedBytes + this.bufferedAmount);
+  }
+
+  async #pauseFor(wait: Promise<void>): Promise<void> {
+    if (this.#pauses++ === 0) this.pause();
+    await wait;
+    if (--this.#pauses === 0) this.resume();
+  }
+
+  /** ws says nothing of a message until it is whole, so its parts are counted as they pass. */
+  #watchParts(stream: Duplex, { services: { bounds, config } }: Exchanges): void {
+    let controlBytes = 0;
+    let deadline: NodeJS.Timeout | undefined;
+    const reset = () => {
+      clearTimeout(deadline);
+      [this.#partBytes, controlBytes, deadline] = [0, 0, undefined];
+      this.#count();
+    };
+    const onControl = ({ length }: Buffer) => {
+      controlBytes += length + CONTROL_FRAME_BYTES;
+      if (controlBytes >= this.#partBytes) reset();
+    };
+    // A client in the middle of a message can't answer a close.
+    const hangUp = (code: number, reason: string) => {
+      this.close(code, reason);
+      this.terminate();
+    };
+    this.on("message", reset).on("ping", onControl).on("pong", onControl).life.onCancel(reset);
+    stream.prependListener("data", (chunk: Buffer) => {
+      this.#partBytes += chunk.length;
+      this.#count();
+      deadline ??= setTimeout(
+        hangUp,
+        bounds.sendingMs,
+        POLICY_VIOLATION,
+        "A message took too long to arrive",
+      );
+      if (this.#partBytes <= SLACK_BYTES) return;
+      const room = this.#memory ? this.#memory.add(0, config.UPSTREAM_TIMEOUT_MS) : this.terminate();
+      if (room)
+        void this.#pauseFor(room.catch((error) => hangUp(TRY_AGAIN_LATER, `OVERLOADED: ${error.message}`)));
+    });
+  }
+
+  /** A pong counts only if it echoes the ping, which a client that doesn't read can't do. */
+  #keepPinging(patienceMs: number): void {
+    let token = "";
+    let timer: NodeJS.Timeout | undefined;
+    const after = (ms: number, action: () => void) => {
+      clearTimeout(timer);
+      if (!this.life.reason) timer = setTimeout(action, ms);
+    };
+    // While we don't read, its pong can't reach us.
+    const awaitPong = () => after(patienceMs, () => (this.isPaused ? awaitPong() : this.terminate()));
+    const ping = () => {
+      token = randomUUID();
+      this.ping(token, undefined, awaitPong);
+    };
+    this.on("pong", (echo) => token && `${echo}` === token && after(patienceMs / 3, ping));
+    this.life.onCancel(() => clearTimeout(timer));
+    after(patienceMs / 3, ping);
+  }
+}
+
+/** Clients limit a message's fragments, so runs of small pieces are joined. Large ones go as they are. */
+function fragmentsOf(pieces: Buffer[]): Buffer[] {
+  const runs: Buffer[][] = [[]];
+  for (const piece of pieces) {
+    if (piece.length > SLACK_BYTES) runs.push([piece], []);
+    else runs.at(-1)?.push(piece);
+  }
+  return runs.flatMap((run) => (run.length > 1 ? [Buffer.concat(run)] : run));
+}

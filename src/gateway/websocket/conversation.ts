@@ -1,0 +1,201 @@
+import type { Duplex } from "node:stream";
+import type { ExecutionResult } from "graphql";
+import {
+  CloseCode,
+  GRAPHQL_TRANSPORT_WS_PROTOCOL,
+  type Message,
+  MessageType,
+  validateMessage,
+} from "graphql-ws";
+import { type GraphQLParams, isAsyncIterable } from "graphql-yoga";
+import type { Cancellation } from "../../base/cancellation.ts";
+import { isFault } from "../../base/fault.ts";
+import { findMembers } from "../../base/json/bytes.ts";
+import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
+import { failure, formatResult } from "../../execution/errors.ts";
+import type { Exchange } from "../../execution/exchange.ts";
+import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
+import { decodedBytes, parseRequestJson } from "../request-json.ts";
+import type { ClientSocket } from "./client-socket.ts";
+
+/** graphql-ws clients reconnect after this code, and subscribe again. */
+const SERVICE_RESTART = 1012;
+const WRONG_PROTOCOL = `Use the ${GRAPHQL_TRANSPORT_WS_PROTOCOL} protocol, which the graphql-ws package speaks.`;
+
+export type RunOperation = (params: GraphQLParams, exchange: OpenExchange) => Promise<Outcome>;
+
+/**
+ * The graphql-transport-ws protocol on one socket. The graphql-ws server would encode answers itself, keep each
+ * stream's last event, and say nothing when a running query is cancelled.
+ */
+export class Conversation {
+  readonly #operations = new Map<string, Cancellation>();
+  #isGreeted = false;
+  #owedAnswers = 0;
+
+  constructor(
+    private readonly socket: ClientSocket,
+    private readonly client: Pick<Exchange, "requestId" | "authorization">,
+    private readonly run: RunOperation,
+    private readonly exchanges: Exchanges,
+  ) {}
+
+  start(stream: Duplex): void {
+    const { socket, exchanges } = this;
+    socket.listen(stream, exchanges, (message) => this.#receive(message));
+    if (socket.protocol !== GRAPHQL_TRANSPORT_WS_PROTOCOL) {
+      void this.#say({ type: "connection_error", payload: { message: WRONG_PROTOCOL } });
+      socket.close(CloseCode.SubprotocolNotAcceptable, WRONG_PROTOCOL);
+    }
+    const greeting = setTimeout(() => {
+      if (!this.#isGreeted)
+        socket.close(CloseCode.ConnectionInitialisationTimeout, "Connection initialisation timeout");
+    }, exchanges.services.bounds.stalledClientMs);
+    socket.life.onCancel(() => clearTimeout(greeting));
+    socket.life.onCancel(exchanges.life.onCancel(() => socket.terminate()));
+    socket.life.onCancel(
+      exchanges.serving.onCancel(() => {
+        exchanges.busy++;
+        socket.life.onCancel(() => exchanges.busy--);
+        this.#closeIfStopping();
+      }),
+    );
+  }
+
+  #closeIfStopping(): void {
+    if (this.exchanges.serving.reason && this.#owedAnswers === 0) {
+      this.socket.close(SERVICE_RESTART, "The gateway is restarting");
+    }
+  }
+
+  #say(message: object): Promise<void> {
+    return this.socket.deliver([Buffer.from(JSON.stringify(message))]);
+  }
+
+  #refuse(id: string, result: ExecutionResult): Promise<void> {
+    const { errors } = formatResult(result, this.client.requestId, this.exchanges.services.log);
+    return this.#say({ id, type: MessageType.Error, payload: errors });
+  }
+
+  async #receive(bytes: Buffer): Promise<void> {
+    const { socket } = this;
+    let message: Message;
+    try {
+      message = validateMessage(parseRequestJson(bytes, "The message"));
+    } catch (error) {
+      // A limit fails only the operation that the message would have started, when its id can be picked out.
+      const id = isFault(error, "LIMIT_EXCEEDED") && operationIdIn(bytes);
+      return id
+        ? this.#refuse(id, failure(error))
+        : socket.close(CloseCode.BadRequest, "Invalid message received");
+    }
+    switch (message.type) {
+      case MessageType.ConnectionInit:
+        if (this.#isGreeted)
+          return socket.close(CloseCode.TooManyInitialisationRequests, "Too many initialisation requests");
+        this.#isGreeted = true;
+        this.client.authorization = authorizationIn(message.payload) || this.client.authorization;
+        socket.greeted(this.exchanges.claim(this.client.authorization, socket.life));
+        return void this.#say({ type: MessageType.ConnectionAck });
+      case MessageType.Subscribe:
+        if (!this.#isGreeted) return socket.close(CloseCode.Unauthorized, "Unauthorized");
+        if (this.#operations.has(message.id))
+          return socket.close(CloseCode.SubscriberAlreadyExists, "Subscriber already exists");
+        return this.#begin(message.id, message.payload as GraphQLParams, decodedBytes(bytes));
+      case MessageType.Complete:
+        return this.#operations.get(message.id)?.cancel();
+      case MessageType.Ping:
+        return void this.#say({ type: MessageType.Pong, payload: message.payload });
+      case MessageType.Pong:
+        return;
+      default:
+        return socket.close(CloseCode.BadRequest, "Unexpected message");
+    }
+  }
+
+  /** Resolves when the next message may be taken, which is once this one has found room. */
+  async #begin(id: string, params: GraphQLParams, size: number): Promise<void> {
+    const { exchanges } = this;
+    const cancellation = this.socket.life.child();
+    this.#operations.set(id, cancellation);
+    cancellation.onCancel(() => this.#operations.delete(id));
+    const exchange = exchanges.open({
+      ...this.client,
+      cancellation,
+      transport: "websocket",
+      method: "POST",
+      mayMutate: false,
+      mayStream: true,
+    });
+    const room = exchanges.receive(exchange.requestMemory, size);
+    const owed = cancellation.child();
+    const isOneTooMany = ++this.#owedAnswers > LIMITS.queriesPerSocket;
+    owed.onCancel(() => {
+      this.#owedAnswers--;
+      this.#closeIfStopping();
+    });
+    const run = async () => {
+      await room;
+      if (isOneTooMany)
+        throw limitExceeded(`A WebSocket may have ${LIMITS.queriesPerSocket} queries under way.`);
+      return this.run(params, exchange);
+    };
+    void run()
+      .catch(failure)
+      .then((outcome) => this.#answer(id, outcome, exchange, owed))
+      .catch((error) => this.#refuse(id, failure(error)))
+      .finally(() => cancellation.cancel());
+    await room?.catch(() => {});
+  }
+
+  // Not async, so that a result is let go of once it is encoded.
+  #answer(
+    id: string,
+    outcome: Outcome,
+    exchange: OpenExchange,
+    owed: Cancellation,
+  ): Promise<void> | undefined {
+    const { cancellation } = exchange;
+    const send = (result: ExecutionResult) => {
+      const before = `{"id":${JSON.stringify(id)},"type":"next","payload":`;
+      const pieces = this.exchanges.encode(result, exchange, before, "}");
+      // The socket counts them from here, since they stay in it even if the operation is cancelled.
+      const sending = this.socket.deliver(pieces);
+      exchange.answerMemory.set(0);
+      return sending;
+    };
+    const complete = () => (cancellation.reason ? undefined : this.#say({ id, type: MessageType.Complete }));
+    this.exchanges.record(outcome, exchange);
+    if (!isAsyncIterable(outcome)) {
+      if (cancellation.reason) return undefined;
+      return outcome.data === undefined ? this.#refuse(id, outcome) : send(outcome).then(complete);
+    }
+    owed.cancel();
+    const results = this.exchanges.follow(outcome, exchange);
+    const sendNext = () =>
+      results.next().then(({ done, value }) => !done && !cancellation.reason && send(value).then(() => true));
+    return (async () => {
+      while (await sendNext());
+      await complete();
+    })();
+  }
+}
+
+/** Clients put it at the top of their greeting or under `headers`, in any letter case. */
+function authorizationIn(params: Record<string, unknown> | null | undefined): unknown {
+  const given = Object.entries({ ...(params?.headers as object), ...params });
+  const value = given.findLast(([name, value]) => value && name.toLowerCase() === "authorization")?.[1];
+  // Anything else is refused as a key, so there is no need to keep it.
+  return typeof value === "string" ? value : Boolean(value);
+}
+
+function operationIdIn(message: Buffer): string | undefined {
+  try {
+    const span = findMembers(message, []).get("id");
+    const id: unknown =
+      span && span.end - span.start < KIB && JSON.parse(message.toString("utf8", span.start, span.end));
+    return typeof id === "string" ? id : undefined;
+  } catch {
+    return undefined;
+  }
+}

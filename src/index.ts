@@ -1,0 +1,16 @@
+import { buildGateway, type Gateway, type GatewayOptions } from "./gateway/gateway.ts";
+import { createLog } from "./gateway/log.ts";
+import { readConfig, type Settings } from "./gateway/settings.ts";
+import { schema } from "./schema/schema.ts";
+
+export { dropStalledClients } from "./cli/stalled-clients.ts";
+export type { Context } from "./schema/context.ts";
+export { type Gateway, type GatewayOptions, type Settings, schema };
+
+/** `settings` takes the environment's names and text. Nothing is read from `process.env` unless you pass it. */
+export function createGateway(options: GatewayOptions & { settings?: Settings } = {}): Gateway {
+  const config = readConfig(options.settings ?? {});
+  // Plugins wrap a schema's resolvers in place, so the exported one is never served itself.
+  const own = options.schema === schema ? { ...options, schema: undefined } : options;
+  return buildGateway(config, own, { log: createLog(config.LOG_LEVEL) }).gateway;
+}
