@@ -78,7 +78,7 @@ export function connectionTypes<Item, Extra = unknown>(name: string, items: stri
   return { edge, connection };
 }
 
-interface PageArgs {
+export interface PageArgs {
   first?: number | null;
   after?: string | null;
 }
