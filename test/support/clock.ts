@@ -1,4 +1,4 @@
-import { setTimeout as realDelay } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as realDelay } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 
 export const MINUTE = 60_000;
@@ -29,5 +29,28 @@ export function manualClock() {
     async until(isSo) {
       while (!isSo()) await pause(2);
     },
+  };
+}
+
+/**
+ * Lets the gateway and a scripted API in this process finish what they have to say to each other. Loopback
+ * delivers within a turn of the event loop, so this holds however busy the machine is.
+ */
+export async function quiet(api, turns = 40) {
+  for (let calm = 0, calls = api.calls.length; calm < turns; calm++) {
+    await nextTurn();
+    if (calls !== api.calls.length) [calm, calls] = [0, api.calls.length];
+  }
+}
+
+/** A manual clock that lets every call end before it moves on. */
+export function simulatedClock(api) {
+  manualClock();
+  return async function advance(ms, stepMs = 1_000, isDone = () => false) {
+    await quiet(api);
+    for (let passed = 0; passed < ms && !isDone(); passed += stepMs) {
+      vi.advanceTimersByTime(stepMs);
+      await quiet(api, 12);
+    }
   };
 }
