@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { CACHING_PEER, CONTENDERS, OURS } from "./contenders.ts";
 import { measureWarm, printHeader, printRow, type Workload } from "./load.ts";
 import { leaveCoreZero, MACHINE, startApi } from "./processes.ts";
+import { compareTrips, timeOtherTrips } from "./trips.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const CONNECTIONS = 16;
@@ -18,6 +19,10 @@ const { values: flags } = parseArgs({
 const seconds = Number(flags.seconds);
 
 leaveCoreZero();
+if (flags.workload?.includes("trips") ?? true) {
+  await compareTrips();
+  await timeOtherTrips();
+}
 const api = await startApi("stub-api.ts");
 
 async function measure(start: (typeof CONTENDERS)[string], workload: Workload) {
@@ -28,7 +33,7 @@ async function measure(start: (typeof CONTENDERS)[string], workload: Workload) {
 }
 
 console.log(
-  `${MACHINE}. ${CONNECTIONS} connections, ${seconds} s of warm-up, ${seconds} s measured, median of ${flags.rounds}.`,
+  `\n${MACHINE}. ${CONNECTIONS} connections, ${seconds} s of warm-up, ${seconds} s measured, median of ${flags.rounds}.`,
 );
 printHeader(
   2,

@@ -44,8 +44,8 @@ async function startTailcall(binary: string, api: string): Promise<Server> {
 
 const { TAILCALL } = process.env;
 
-export const CONTENDERS: Record<string, (api: string) => Promise<Server>> = {
-  [OURS]: (api) => startServer(0, GATEWAY, { SAIR_API_URL: api }),
+export const CONTENDERS: Record<string, (api: string, env?: object) => Promise<Server>> = {
+  [OURS]: (api, env) => startServer(0, GATEWAY, { SAIR_API_URL: api, ...env }),
   Mercurius: (api) => startNodePeer("mercurius", api),
   [CACHING_PEER]: (api) => startNodePeer("mercurius", api, { KEEP_FINISHED: "1" }),
   "Apollo Server": (api) => startNodePeer("apollo", api),

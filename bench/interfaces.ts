@@ -4,11 +4,11 @@ import { setTimeout as delay } from "node:timers/promises";
 import { getIntrospectionQuery } from "graphql";
 import { request } from "undici";
 import { RUN_FIELDS } from "../test/support/fixtures.ts";
+import { TRANSPORTS } from "./clients.ts";
 import { RUNS } from "./data.ts";
 import { applyLoad, measureWarm, printHeader, printRow, type Workload } from "./load.ts";
 import { GATEWAY, leaveCoreZero, MACHINE, type Server, startApi, startServer } from "./processes.ts";
-import { TRANSPORTS } from "./subscribers.ts";
-import { PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
+import { COVERAGE, PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
 
 const SECONDS = 3;
 const SUBSCRIBERS = 1_000;
@@ -31,7 +31,7 @@ const oneKey = () => "sair_one";
 const history = (first: number, fields: string) =>
   `{ runs(first: ${first}) { edges { node { ${fields} } } } }`;
 const results = (first: number) =>
-  `{ run(id: "done") { results(first: ${first}) { edges { node { verdict elapsedMs record problem { lhsText rhsText } } } } } }`;
+  `{ run(id: "done") { results(first: ${first}) { edges { node { accepted verdict elapsedMs record problem { lhsText rhsText } } } } } }`;
 const problems = (first: number) =>
   `{ problems(setId: "normal", first: ${first}) { edges { node { problemId record } } } }`;
 const creating = (solverCode: string) =>
@@ -50,9 +50,15 @@ const CASES: Record<string, Workload> = {
   "History, 25 summaries, none kept": asking(history(25, PROGRESS_FIELDS)),
   "History, 25 summaries, all kept": asking(history(25, PROGRESS_FIELDS), { key: oneKey }),
   "Results, 10 of a kept Run": asking(results(10), { key: oneKey }),
-  "Results, 200 of a kept Run": asking(results(200), { key: oneKey }),
-  "Problems, 10": asking(problems(10)),
-  "Problems, 1,000": asking(problems(1_000)),
+  "Results, 100 of a kept Run": asking(results(100), { key: oneKey }),
+  "Problems, 10 of a kept set": asking(problems(10), { key: oneKey }),
+  "Problems, 1,000 of a set not kept": asking(problems(1_000)),
+  "Comparison of two kept Runs": asking(
+    '{ run(id: "done-1") { comparedWith(runId: "done-2") { problemId change } } }',
+    { key: oneKey },
+  ),
+  "Solvers and coverage, 150 kept Runs": asking(COVERAGE, { key: oneKey }),
+  apiStatus: asking("{ apiStatus { callsRemaining } }"),
   Preflight: asking("{ usage { preflight(problemCount: 50) { fits maxProblems obstacles { message } } } }"),
   "createRun, small solver": creating("pass"),
   "createRun, 500 KB solver": creating(RUNS.large10.params.solverCode.slice(0, 425_000)),

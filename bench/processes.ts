@@ -72,7 +72,7 @@ export async function startServer(core: number, command: string[], env: Record<s
 
 export type Api = Awaited<ReturnType<typeof startApi>>;
 
-export async function startApi(script: "stub-api.ts" | "faulty-api.ts") {
-  const api = await startServer(1, [process.execPath, "--import", "tsx", pathTo(script)], {});
+export async function startApi(script: "stub-api.ts" | "faulty-api.ts", env = {}) {
+  const api = await startServer(1, [process.execPath, "--import", "tsx", pathTo(script)], env);
   return { ...api, calls: async () => Number(await (await fetch(`${api.origin}/calls`)).text()) };
 }

@@ -1,9 +1,15 @@
-/** An API whose answers are serialised in advance. A key that starts with "gzip" gets them compressed. */
+/**
+ * An API whose answers are serialised in advance, and sent after DELAY_MS.
+ * A key that starts with "gzip" gets them compressed.
+ */
 import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
 import { PLAYGROUND_PATH } from "../src/api/resource.ts";
 import { activeRun, snapshots, usage } from "../test/support/fixtures.ts";
-import { RUNS } from "./data.ts";
+import { RESULTS, RUNS } from "./data.ts";
+
+const HISTORY_LENGTH = 150;
+const DELAY_MS = Number(process.env.DELAY_MS ?? 0);
 
 const encode = (data: unknown) => Buffer.from(JSON.stringify({ ok: true, data }));
 const encoded = new Map<string, Buffer>();
@@ -14,16 +20,19 @@ let liveProgress = 0;
 function dataAt(route: string): unknown {
   const { pathname, searchParams } = new URL(route, "http://stub");
   const [, collection, id, part] = pathname.split("/");
-  const problems = snapshots(Number(searchParams.get("limit")));
-  const page = (items: unknown[]) => ({ items, nextCursor: null });
+  const start = Number(searchParams.get("cursor"));
+  const end = start + Number(searchParams.get("limit"));
+  const page = (items: unknown[]) => ({
+    items: items.slice(start, end),
+    nextCursor: end < items.length ? `${end}` : null,
+  });
   if (collection === "usage") return usage();
   if (collection === "problem-sets")
-    return page(problems.map(({ problemId: id, lhsText, rhsText }) => ({ id, lhsText, rhsText })));
-  if (part)
-    return page(
-      problems.map(({ problemId }) => ({ problemId, verdict: "true", elapsedMs: 1234, errorSnippet: null })),
-    );
-  if (!id) return page(problems.map((_, index) => ({ runId: `done-${index}` })));
+    return {
+      items: snapshots(1_000).map(({ problemId: id, lhsText, rhsText }) => ({ id, lhsText, rhsText })),
+    };
+  if (part) return page(RESULTS);
+  if (!id) return page(Array.from({ length: HISTORY_LENGTH }, (_, index) => ({ runId: `done-${index}` })));
   return RUNS[id as keyof typeof RUNS];
 }
 
@@ -45,7 +54,9 @@ createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
   if (!url.startsWith(PLAYGROUND_PATH)) return response.end(`${url === "/last-call" ? lastCallAt : calls}`);
   calls++;
   lastCallAt = Date.now();
-  if (method === "POST") return request.resume().on("end", () => response.end(encode({ runId: "small" })));
+  const send = (body: Buffer) =>
+    DELAY_MS > 0 ? setTimeout(() => response.end(body), DELAY_MS) : response.end(body);
+  if (method === "POST") return request.resume().on("end", () => send(encode({ runId: "small" })));
   const route = url.slice(PLAYGROUND_PATH.length).replace(/-\d+/, "");
   const isGzip = headers.authorization?.startsWith("Bearer gzip") === true;
   const body = bodyFor(route, isGzip);
@@ -57,5 +68,5 @@ createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     "x-ratelimit-reset": `${Math.ceil(Date.now() / 60_000) * 60}`,
     ...(isGzip && { "content-encoding": "gzip" }),
   });
-  response.end(body);
+  send(body);
 }).listen(Number(process.env.PORT), "127.0.0.1");

@@ -6,7 +6,7 @@ import {
   ApolloServerPluginUsageReportingDisabled,
 } from "@apollo/server/plugin/disabled";
 import { startStandaloneServer } from "@apollo/server/standalone";
-import { PLAYGROUND_URL, PORT, typeDefs } from "./settings.ts";
+import { listResolvers, PLAYGROUND_URL, PORT, typeDefs } from "./settings.ts";
 
 class Playground extends RESTDataSource {
   override baseURL = `${PLAYGROUND_URL}/`;
@@ -19,16 +19,25 @@ class Playground extends RESTDataSource {
     return (await this.get<{ data: unknown }>(path, { headers: { authorization: this.authorization } })).data;
   }
 
+  // The stub gives all its Runs one id, and so one path for their results, which would be read only once.
+  protected override requestDeduplicationPolicyFor() {
+    return { policy: "do-not-deduplicate" } as const;
+  }
+
   // No resolver changes an answer, so the defensive deep copy can go.
   protected override cloneParsedBody<Result>(parsedBody: Result): Result {
     return parsedBody;
   }
 }
 
+const lists = listResolvers((path, { playground }: { playground: Playground }) => playground.read(path));
+
 const server = new ApolloServer<{ playground: Playground }>({
   typeDefs,
   resolvers: {
+    ...lists.types,
     Query: {
+      runs: lists.runs,
       run: (_, { id }, { playground }) => playground.read(`runs/${encodeURIComponent(id)}`),
       usage: (_, _args, { playground }) => playground.read("usage"),
     },

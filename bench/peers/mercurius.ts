@@ -3,7 +3,7 @@ import Fastify from "fastify";
 import { LRUCache } from "lru-cache";
 import mercurius, { type MercuriusContext } from "mercurius";
 import { Pool } from "undici";
-import { PLAYGROUND_URL, PORT, typeDefs } from "./settings.ts";
+import { listResolvers, PLAYGROUND_URL, PORT, typeDefs } from "./settings.ts";
 
 interface Run {
   finishedAt: string | null;
@@ -38,12 +38,16 @@ function cachedRun(id: string, context: MercuriusContext): Run | Promise<Run> {
 
 const run = process.env.KEEP_FINISHED ? cachedRun : readRun;
 
+const lists = listResolvers((path, context: MercuriusContext) => get(`/${path}`, context));
+
 await Fastify()
   .register(mercurius, {
     schema: typeDefs,
     jit: 1,
     resolvers: {
+      ...lists.types,
       Query: {
+        runs: lists.runs,
         run: (_, { id }, context) => run(id, context),
         usage: (_, _args, context) => get("/usage", context),
       },

@@ -3,7 +3,7 @@ import type { Dispatcher } from "undici";
 import type { Cancellation } from "../base/cancellation.ts";
 import { Capacity } from "../base/capacity.ts";
 import type { Fault } from "../base/fault.ts";
-import { LIMITS, MIB } from "../base/limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { VERSION } from "../base/version.ts";
 import { dispatchersFor, type ProxySettings } from "./dispatchers.ts";
 import { Receiver } from "./receiver.ts";
@@ -43,7 +43,7 @@ export class Transport {
   readonly #origin: string;
   readonly #basePath: string;
   // Apart from the operations' memory, since operations that hold all of theirs are waiting for these answers.
-  readonly #arrivingBytes = new Capacity(LIMITS.arrivingBytes, MIB);
+  readonly #arrivingBytes = new Capacity(LIMITS.arrivingBytes, LIMITS.littleBytes);
 
   constructor(apiUrl: URL, proxy: ProxySettings) {
     this.#dispatchers = dispatchersFor(apiUrl, proxy);

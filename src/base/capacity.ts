@@ -13,7 +13,8 @@ interface Waiter {
 
 /**
  * A bound on something that all keys share: calls, bytes or streams. Its last quarter is open only to a
- * holder that would then have at most `little`, and whoever holds least goes first.
+ * holder that would then have at most `little`, and whoever holds least goes first. With `most`, a holder that
+ * has more than a little can't add past that.
  */
 export class Capacity {
   #used = 0;
@@ -23,6 +24,7 @@ export class Capacity {
   constructor(
     private readonly max: number,
     private readonly little: number,
+    private readonly most = max,
   ) {}
 
   /** An empty claim, which is given back when `until` is cancelled. */
@@ -33,7 +35,11 @@ export class Capacity {
   hasRoom(holder: string, amount: number): boolean {
     const held = this.heldBy(holder);
     if (held + amount <= this.little) return this.#used + amount <= this.max;
-    for (const waiter of this.#waiters) if (this.heldBy(waiter.holder) <= held) return false;
+    if (this.#isOverItsShare(held, amount)) return false;
+    for (const waiter of this.#waiters) {
+      const theirs = this.heldBy(waiter.holder);
+      if (theirs <= held && !this.#isOverItsShare(theirs, waiter.amount)) return false;
+    }
     return this.#fitsOpenPart(amount);
   }
 
@@ -56,6 +62,10 @@ export class Capacity {
     return this.#held[holder] ?? 0;
   }
 
+  #isOverItsShare(held: number, amount: number): boolean {
+    return held > this.little && held + amount > this.most;
+  }
+
   #fitsOpenPart(amount: number): boolean {
     return this.#used + amount <= this.max * 0.75;
   }
@@ -75,7 +85,7 @@ export class Capacity {
     for (const waiter of this.#waiters) {
       const held = this.heldBy(waiter.holder);
       if (held + waiter.amount <= this.little && this.#used + waiter.amount <= this.max) return waiter;
-      if (held < leastHeld) [least, leastHeld] = [waiter, held];
+      if (held < leastHeld && !this.#isOverItsShare(held, waiter.amount)) [least, leastHeld] = [waiter, held];
     }
     return least && this.#fitsOpenPart(least.amount) ? least : undefined;
   }

@@ -31,6 +31,7 @@ export const LIMITS = {
   idleKeys: 10_000,
   callsInFlight: 2_048,
   bytesInFlight: 128 * MIB,
+  bytesPerKey: 32 * MIB,
   arrivingBytes: 32 * MIB,
   stalledClientMs: 30_000,
   sendingMs: 60_000,
@@ -41,7 +42,7 @@ export const LIMITS = {
   connectionsBesideStreams: 8_192,
   unsentLogBytes: 1 * MIB,
   littleCalls: 4,
-  littleBytes: 2 * MIB,
+  littleBytes: 1 * MIB,
   littleStreams: 16,
   littleCreations: 100,
 } as const;

@@ -20,7 +20,7 @@ export interface EngineSettings extends ProxySettings {
 /** All the state of one gateway below its doors, and the two functions that run operations on it. */
 export function createEngine(settings: EngineSettings, bounds: Bounds, metrics: Metrics, log: Logger) {
   const { SAIR_API_URL: apiUrl, UPSTREAM_TIMEOUT_MS: timeoutMs, CACHE_DIR: root } = settings;
-  const bytesInFlight = new Capacity(bounds.bytesInFlight, LIMITS.littleBytes);
+  const bytesInFlight = new Capacity(bounds.bytesInFlight, LIMITS.littleBytes, LIMITS.bytesPerKey);
   const callsInFlight = new Capacity(bounds.callsInFlight, LIMITS.littleCalls);
   const api = new ApiClient({ apiUrl, proxy: settings, timeoutMs, metrics });
   const apiAddress = apiUrl.href.replace(/\/+$/, "");

@@ -60,11 +60,15 @@ export class RunLoader {
 
   async #find(runId: string): Promise<Run> {
     const { shelf } = this.operation.caller();
-    const { needs } = this.#wantedOf(runId);
+    const { needs, parts } = this.#wantedOf(runId);
     const isListed = this.#listed.has(runId);
     const remembered = shelf.run(runId, isListed);
-    const kept = remembered ?? (isListed && shelf.hasDisk ? (await shelf.restore(runId))?.run : undefined);
-    const isEnough = kept && PARTS.every((part) => !needs.has(part) || shelf.part(runId, part) !== undefined);
+    const stored = !remembered && isListed && shelf.hasDisk ? await shelf.restore(runId) : undefined;
+    if (stored) parts.problemIds = stored.problemIds;
+    const kept = remembered ?? stored?.run;
+    const isEnough =
+      kept &&
+      PARTS.every((part) => !needs.has(part) || (parts[part] ?? shelf.part(runId, part)) !== undefined);
     const reading = isEnough ? undefined : this.#read(runId);
     if (needs.has("results")) this.results().start(runId, kept);
     if (reading) return reading;

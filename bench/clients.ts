@@ -10,6 +10,7 @@ export interface Subscription {
   url: string;
   key: string;
   query: string;
+  variables?: object;
   onResult(result: Result): void;
   onEnd?(): void;
 }
@@ -18,7 +19,7 @@ export interface Subscription {
 type Subscribe = (subscription: Subscription) => () => void;
 
 function overHttp(accept: string, resultIn: (line: string) => Result | undefined): Subscribe {
-  return ({ url, key, query, onResult, onEnd = () => {} }) => {
+  return ({ url, key, query, variables, onResult, onEnd = () => {} }) => {
     const headers = { accept, authorization: `Bearer ${key}`, "content-type": "application/json" };
     const outgoing = request(url, { method: "POST", agent: false, headers }, (response) => {
       let pending = "";
@@ -34,19 +35,19 @@ function overHttp(accept: string, resultIn: (line: string) => Result | undefined
     outgoing
       .on("error", () => {})
       .on("close", onEnd)
-      .end(JSON.stringify({ query }));
+      .end(JSON.stringify({ query, variables }));
     return () => outgoing.destroy();
   };
 }
 
-const overWebSocket: Subscribe = ({ url, key, query, onResult, onEnd = () => {} }) => {
+const overWebSocket: Subscribe = ({ url, key, query, variables, onResult, onEnd = () => {} }) => {
   const socket = new WebSocket(url.replace("http", "ws"), "graphql-transport-ws");
   const send = (message: object) => socket.send(JSON.stringify(message));
   socket.on("error", () => {}).on("close", onEnd);
   socket.on("open", () => send({ type: "connection_init", payload: { authorization: `Bearer ${key}` } }));
   socket.on("message", (message) => {
     const { type, payload } = JSON.parse(String(message));
-    if (type === "connection_ack") return send({ type: "subscribe", id: "1", payload: { query } });
+    if (type === "connection_ack") return send({ type: "subscribe", id: "1", payload: { query, variables } });
     if (type === "next") return onResult(payload);
     if (type === "error") onResult({ errors: payload });
     socket.close();
@@ -64,3 +65,26 @@ export const TRANSPORTS = {
     line.startsWith("{") ? JSON.parse(line).payload : undefined,
   ),
 };
+
+type Operation = Omit<Subscription, "onResult" | "onEnd">;
+
+/** Over WebSocket. It rejects if the socket closes first. */
+export function firstResult(operation: Operation): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const onResult = (result: Result) => {
+      resolve(result);
+      close();
+    };
+    const close = overWebSocket({
+      ...operation,
+      onResult,
+      onEnd: () => reject(new Error("The socket closed")),
+    });
+  });
+}
+
+export async function post({ url, key, query, variables }: Operation): Promise<Result> {
+  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify({ query, variables }) });
+  return (await response.json()) as Result;
+}
