@@ -1,8 +1,10 @@
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { codesOf } from "./support/client.ts";
-import { pause } from "./support/clock.ts";
-import { activeRun, finishedRun, usage } from "./support/fixtures.ts";
+import { pause, quiet } from "./support/clock.ts";
+import { activeRun, finishedRun, snapshots, usage } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
 import { ok, rateLimit, refuse } from "./support/scripted-api.ts";
 
@@ -46,19 +48,58 @@ const step = fc.record({
   ),
   who: fc.nat(2),
   id: fc.constantFrom("finished", "active"),
+  road: fc.nat(4),
+  isOnDisk: fc.boolean(),
 });
+
+const SIGNED = `unsolvedProblemIds params { solverName solverCode problems { problemId } }
+  results { edges { node { errorSnippet } } }`;
+const LISTED =
+  "edges { node { unsolvedProblemIds params { solverName } results { edges { node { errorSnippet } } } } }";
+const queriesFor = (id) => [
+  `{ run(id: "${id}") { ${SIGNED} } }`,
+  `{ runs { ${LISTED} } }`,
+  `{ runs { ${LISTED} } }`,
+  '{ solvers { solvers { name coverage(setId: "hard2") { errored } } } }',
+  '{ problems(setId: "hard2") { edges { node { problemId } } } }',
+];
+
+/** Every key owns the same ids, and each part of each answer is signed with its owner. */
+function signedData({ route, id, key }, llmCalls) {
+  const problems = [{ ...snapshots(1)[0], problemId: key }];
+  const changes = {
+    params: { solverName: key, solverCode: key.repeat(900), problems },
+    progress: { completedProblems: 1 },
+    summary: { accepted: 0, errors: 1 },
+    usage: { llmCalls },
+  };
+  if (route === "/usage") return usage();
+  if (route === "/runs") return { items: [{ runId: "active" }, { runId: "finished" }] };
+  if (route.startsWith("/problem-sets")) return { items: [{ id: key }] };
+  if (route.endsWith("/results")) return { items: [{ problemId: key, verdict: "error", errorSnippet: key }] };
+  return (id === "finished" ? finishedRun : activeRun)(id, changes);
+}
 
 test("interleaved keys, revocations and disconnects cross no keys and leak no timer", async () => {
   const revoked = new Set();
   let calls = 0;
-  // Every key owns Runs with the same ids, and each Run is signed with its owner.
+  const unanswered = new Map();
   const answer = (call) => {
-    const changes = { params: { solverName: call.key }, usage: { llmCalls: ++calls } };
-    const data = call.id ? (call.id === "finished" ? finishedRun : activeRun)(call.id, changes) : usage();
-    const reply = revoked.has(call.key) ? refuse(401, "REVOKED") : ok(data, rateLimit(50_000, 60));
-    setTimeout(() => reply(call), calls % 4);
+    const isRevoked = revoked.has(call.key);
+    const reply = isRevoked ? refuse(401, "REVOKED") : ok(signedData(call, ++calls), rateLimit(50_000, 60));
+    const count = (change) =>
+      unanswered.set(call.key, (unanswered.get(call.key) ?? 0) + (isRevoked ? 0 : change));
+    count(1);
+    setTimeout(() => {
+      count(-1);
+      reply(call);
+    }, calls % 4);
   };
-  const { as, api } = await gatewayFor({ "*": answer });
+  // Two gateways share a folder, and the second keeps nothing anywhere else.
+  const CACHE_DIR = mkdtempSync(`${tmpdir()}/cache-`);
+  onTestFinished(() => rmSync(CACHE_DIR, { recursive: true }));
+  const { api, ...inMemory } = await gatewayFor({ "*": answer }, { CACHE_DIR });
+  const onDisk = await gatewayFor({}, { SAIR_API_URL: api.url, CACHE_DIR, CACHE_MAX_MB: "0" });
   const timers = trackTimers();
   let round = 0;
   let runsChecked = 0;
@@ -68,33 +109,32 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
     fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
       round++;
       const [work, open, seen] = [[], [], []];
-      for (const { action, who, id } of steps) {
+      for (const { action, who, id, road, isOnDisk } of steps) {
         const key = `sair_${round}_${who}`;
-        const [client, wasRevoked] = [as(key), revoked.has(key)];
-        const fields = `(id: "${id}") { params { solverName } }`;
+        const [client, wasRevoked] = [(isOnDisk ? onDisk : inMemory).as(key), revoked.has(key)];
+        const query = queriesFor(id)[road];
+        const subscription = `subscription { ${road < 3 ? `runUpdated(id: "${id}") { ${SIGNED} }` : `runsUpdated { ${LISTED} }`} }`;
         const note = (result) => seen.push({ key, wasRevoked, result });
-        if (action === "query") work.push(client.query(`{ run${fields} }`).then(note));
+        if (action === "query") work.push(client.query(query).then(note));
         if (action === "abandon")
-          work.push(
-            client.query(`{ run${fields} }`, {}, { signal: AbortSignal.timeout(2) }).then(note, () => {}),
-          );
+          work.push(client.query(query, {}, { signal: AbortSignal.timeout(2) }).then(note, () => {}));
         if (action === "subscribe") {
-          const stream = client.subscribe(`subscription { run: runUpdated${fields} }`);
+          const stream = client.subscribe(subscription);
           work.push(stream.ended.then((events) => events.forEach(note)));
           open.push(stream.close);
         }
         if (action === "socket") {
           const sink = { next: note, error() {}, complete() {} };
           const socket = client.webSocket();
-          open.push(socket.subscribe({ query: `subscription { run: runUpdated${fields} }` }, sink));
+          open.push(socket.subscribe({ query: subscription }, sink));
         }
         if (action === "disconnect") open.shift()?.();
         if (action === "wait") await pause(8);
         if (action === "revoke") {
           revoked.add(key);
           // A call that the API accepted just before may still be in flight, and may rightly be shared.
-          await pause(5);
-          await client.query('{ usage { id } a: run(id: "active") { id } f: run(id: "finished") { id } }');
+          await expect.poll(() => unanswered.get(key) ?? 0).toBe(0);
+          await quiet(api);
         }
       }
       await pause(20);
@@ -103,14 +143,11 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
       await Promise.all(work);
 
       for (const { key, wasRevoked, result } of seen) {
-        if (result.data?.run) runsChecked++;
-        if (result.data?.run && !wasRevoked) expect(result.data.run.params.solverName).toBe(key);
-        else
-          expect([result.data?.run ?? null, codesOf(result), revoked.has(key)]).toEqual([
-            null,
-            ["UNAUTHENTICATED"],
-            true,
-          ]);
+        const signatures = JSON.stringify(result).match(/sair_\d+_\d/g) ?? [];
+        if (signatures.length > 0) runsChecked++;
+        expect([...new Set(signatures)].filter((signature) => wasRevoked || signature !== key)).toEqual([]);
+        expect(codesOf(result).filter((code) => code !== "UNAUTHENTICATED" || !revoked.has(key))).toEqual([]);
+        expect(signatures.length + codesOf(result).length).toBeGreaterThan(0);
       }
       await expect.poll(() => timers.size).toBe(0);
     }),
@@ -121,5 +158,6 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
   await pause();
   expect(api.calls).toHaveLength(callsAtEnd);
   expect(runsChecked).toBeGreaterThan(100);
+  expect(readdirSync(CACHE_DIR).length).toBeGreaterThan(10);
   expect(mostTimers).toBeGreaterThan(0);
 });
