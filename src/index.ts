@@ -1,3 +1,4 @@
+import { refusingBadUrls } from "./gateway/bad-urls.ts";
 import { buildGateway, type Gateway, type GatewayOptions } from "./gateway/gateway.ts";
 import { createLog } from "./gateway/log.ts";
 import { readConfig, type Settings } from "./gateway/settings.ts";
@@ -12,5 +13,5 @@ export function createGateway(options: GatewayOptions & { settings?: Settings } 
   const config = readConfig(options.settings ?? {});
   // Plugins wrap a schema's resolvers in place, so the exported one is never served itself.
   const own = options.schema === schema ? { ...options, schema: undefined } : options;
-  return buildGateway(config, own, { log: createLog(config.LOG_LEVEL) }).gateway;
+  return refusingBadUrls(buildGateway(config, own, { log: createLog(config.LOG_LEVEL) }).gateway);
 }

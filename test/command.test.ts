@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readConfig } from "../src/gateway/settings.ts";
@@ -60,8 +61,47 @@ test.each([
   ["POLL_INTERVAL_MS", "2s"],
   ["CACHE_MAX_MB", "-1"],
   ["LOG_LEVEL", "loud"],
+  ["HTTPS_PROXY", "ftp://user:sair_secret@proxy.example"],
+  ["http_proxy", "user:sair_secret@"],
 ])("%s=%s is refused by name, without being quoted", (name, value) => {
   expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} must be (?!.*sair_secret)`));
+});
+
+test.each([
+  [{ HTTPS_PROXY: "a:1", NO_PROXY: "x" }, "http://a:1/", "x"],
+  [
+    { HTTPS_PROXY: "a:1", https_proxy: "HTTPS://u:p@b:2", NO_PROXY: "x", no_proxy: "y" },
+    "https://u:p@b:2/",
+    "y",
+  ],
+  [{ HTTP_PROXY: "http://c:3", HTTPS_PROXY: "" }, "http://c:3/", undefined],
+])("%j names a proxy as it does for other programs", (settings, HTTPS_PROXY, NO_PROXY) => {
+  const config = readConfig(settings);
+  expect([config.HTTPS_PROXY, config.NO_PROXY]).toEqual([HTTPS_PROXY, NO_PROXY]);
+});
+
+test("on a terminal the start-up line is a plain sentence", async () => {
+  const onTerminal = [
+    process.execPath,
+    "--import",
+    "data:text/javascript,process.stdout.isTTY=true",
+    `${ROOT}dist/cli/main.js`,
+  ];
+  const [text] = await once(runCommand([], {}, onTerminal).child.stdout, "data");
+  expect(`${text}`).toMatch(/^Listening at http:\S+\n$/);
+});
+
+test("with standard output full, it goes on serving and still exits on SIGTERM", async () => {
+  const { child, ready } = runCommand([], { LOG_LEVEL: "debug" });
+  const { query } = clientOf((await ready()).url);
+  child.stdout.pause();
+  for (let line = 0; line < 30; line++) {
+    expect(await query(`query ${"n".repeat(100_000)} { __typename }`)).toEqual({
+      data: { __typename: "Query" },
+    });
+  }
+  child.kill("SIGTERM");
+  expect(await once(child, "exit")).toEqual([0, null]);
 });
 
 test("an empty setting means its default", () => {

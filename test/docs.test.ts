@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { examples } from "../src/gateway/graphiql/examples.ts";
 import { SETTING_NAMES } from "../src/gateway/settings.ts";
 import { codesOf } from "./support/client.ts";
 import { ROOT } from "./support/command.ts";
 import { demoGateway, gatewayFor } from "./support/gateway.ts";
+import { linksIn } from "./support/links.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8").replaceAll("\r\n", "\n");
 const PAGES = [
@@ -49,8 +50,5 @@ test("every setting is documented", () => {
 });
 
 test.each(PAGES)("the links in %s lead to files", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!http)([^)#]+)/g)].map(([, target]) =>
-    join(ROOT, dirname(page), target),
-  );
-  expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+  expect(linksIn(join(ROOT, page)).filter((target) => !existsSync(target))).toEqual([]);
 });

@@ -109,6 +109,7 @@ describe("CORS", () => {
   test.each([
     ["", "http://localhost:5173", true],
     ["", "https://127.0.0.1", true],
+    ["", "http://app.localhost:3000", true],
     ["", "http://[::1]:3000", true],
     ["", "https://stranger.example", false],
     ["", "http://localhost.stranger.example", false],

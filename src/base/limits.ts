@@ -35,7 +35,9 @@ export const LIMITS = {
   arrivingBytes: 32 * MIB,
   stalledClientMs: 30_000,
   sendingMs: 60_000,
-  validationSteps: 500_000,
+  // These two are fixed in graphql-js.
+  fieldComparisons: 500_000,
+  fragmentRevisits: 50_000,
   greetingBytes: 8 * KIB,
   queriesPerSocket: 500,
   pipelinedRequests: 32,

@@ -35,8 +35,8 @@ export function eventBody(
         null,
       ];
     }
-    for (const piece of pieces) body.push(piece);
     isWaiting = false;
+    for (const piece of pieces) body.push(piece);
   }
 
   body.on("error", () => {}).push(Buffer.from(framing.opening));

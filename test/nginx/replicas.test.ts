@@ -49,6 +49,7 @@ async function cluster(routes) {
   return {
     api,
     replicas,
+    settings,
     url: `http://${host}/graphql`,
     streamCounts: () => Promise.all(replicas.map(openStreams)),
   };
@@ -82,6 +83,23 @@ test.each([
   expect((await serving.exited).code).toBe(0);
   api.routes["/runs/r"] = ok(finishedRun("r"));
   expect((await collect(events)).at(-1)).toEqual({ data: { runUpdated: { status: "DONE" } } });
+});
+
+test("restarting one replica and then the other causes no 502", async () => {
+  const { url, replicas, settings } = await cluster({});
+  const statuses = new Set();
+  async function askWithManyKeys() {
+    for (let key = 0; key < 20; key++) {
+      statuses.add((await clientOf(url, `sair_key_${key}`).post('{"query":"{__typename}"}')).status);
+    }
+  }
+  for (const replica of replicas) {
+    replica.child.kill("SIGTERM");
+    await replica.exited;
+    await askWithManyKeys();
+    await runCommand([], { ...settings, PORT: new URL(replica.url).port }).ready();
+  }
+  expect([...statuses]).toEqual([200]);
 });
 
 test("a creation whose replica dies is not sent again, and answers are compressed", async () => {

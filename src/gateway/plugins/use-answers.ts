@@ -1,12 +1,12 @@
 import { Readable, Stream } from "node:stream";
 import type { ExecutionResult } from "graphql";
-import { type FetchAPI, isAsyncIterable } from "graphql-yoga";
+import { isAsyncIterable } from "graphql-yoga";
 import { sizeOf } from "../../base/json/splicer.ts";
 import { KIB } from "../../base/limits.ts";
 import { httpOf } from "../../execution/errors.ts";
 import { eventBody } from "../event-body.ts";
 import type { Exchanges, Outcome } from "../exchanges.ts";
-import { type Accepted, acceptedBy, type Framing, PLAIN_JSON } from "../media-types.ts";
+import { type Accepted, acceptedBy, PLAIN_JSON } from "../media-types.ts";
 import { badRequest } from "../request-json.ts";
 import type { HttpContext, HttpPlugin } from "./use-http-exchange.ts";
 
@@ -14,11 +14,6 @@ import type { HttpContext, HttpPlugin } from "./use-http-exchange.ts";
 const MAX_PLAIN_BODY_BYTES = 64 * KIB;
 
 type Answer = ResponseInit & { body: Buffer | Readable };
-
-const streamHeaders = ({ contentType }: Framing) => ({
-  "content-type": contentType,
-  "x-accel-buffering": "no",
-});
 
 /** In place of Yoga's result processors, which know neither our errors, splicing, nor Apollo's multipart. */
 export function useAnswers(exchanges: Exchanges): HttpPlugin {
@@ -29,6 +24,8 @@ export function useAnswers(exchanges: Exchanges): HttpPlugin {
     const pieces = frame
       ? exchanges.encode(result, exchange, frame.opening + frame.before, frame.after + frame.closing)
       : exchanges.encode(result, exchange);
+    // If a plugin throws after a creation, the client gets an answer but never learns of its Run.
+    if (result.data === undefined) exchange.wasDelivered = false;
     const size = sizeOf(pieces);
     headers["content-type"] = frame?.contentType ?? json ?? PLAIN_JSON;
     headers["content-length"] = `${size}`;
@@ -50,13 +47,13 @@ export function useAnswers(exchanges: Exchanges): HttpPlugin {
     // A broken connection makes a client reconnect. Some take even a clean end without `complete` for the Run's end.
     const breakOff = () => (res instanceof Stream ? res.destroy() : exchange.cancellation.cancel());
     exchange.cancellation.onCancel(exchanges.serving.onCancel(breakOff));
-    return { headers: streamHeaders(framing), body };
+    return { headers: { "content-type": framing.contentType, "x-accel-buffering": "no" }, body };
   }
 
   return {
     onResultProcess({ request, serverContext, setResultProcessor }) {
       const accepted = acceptedBy(request);
-      setResultProcessor((result, { Response }: FetchAPI) => {
+      setResultProcessor((result, { Response }) => {
         const outcome = result as Outcome;
         const answer = isAsyncIterable(outcome)
           ? stream(outcome, accepted, serverContext)

@@ -12,8 +12,8 @@ function tooDeep() {
 
 function tooRepetitive() {
   return limitExceeded(
-    `Validating a document may take ${LIMITS.validationSteps} steps, and this one repeats fields or fragments ` +
-      "too often for that. Select each field once.",
+    `Validating a document may take ${LIMITS.fieldComparisons} comparisons of fields and ` +
+      `${LIMITS.fragmentRevisits} repeat visits to fragments. Select each field once.`,
   );
 }
 
@@ -69,7 +69,7 @@ export function useDocumentLimits(cache: { delete(text: string): void }): Plugin
       ({ params }) =>
       ({ valid, result, setResult }) => {
         if (!valid) cache.delete(params.documentAST.loc?.source.body);
-        // All that graphql-js says when it has spent its budget for comparing fields.
+        // All that graphql-js says when it has spent one of its own two budgets.
         if (result.at(-1)?.message === "Validation aborted.") setResult([...failure(tooRepetitive()).errors]);
       },
   };

@@ -4,6 +4,7 @@ import { Stream } from "node:stream";
 import type { Plugin } from "graphql-yoga";
 import { Cancellation } from "../../base/cancellation.ts";
 import { reportBug } from "../../execution/errors.ts";
+import { BAD_URL } from "../bad-urls.ts";
 import type { Exchanges, OpenExchange } from "../exchanges.ts";
 import { acceptedBy } from "../media-types.ts";
 
@@ -20,7 +21,7 @@ export interface HttpContext {
 export type HttpPlugin = Plugin<object, HttpContext>;
 
 function end(exchange: OpenExchange, isWhole: boolean): void {
-  if (!exchange.cancellation.reason) exchange.wasDelivered = isWhole;
+  exchange.wasDelivered ??= isWhole;
   exchange.cancellation.cancel();
 }
 
@@ -56,7 +57,7 @@ export function useHttpExchange(exchanges: Exchanges): HttpPlugin {
           if (exchange) end(exchange, false);
           const [status, message] = URL.canParse(request.url)
             ? [500, reportBug(error, requestId, exchanges.services.log)]
-            : [400, "The Host header and the path don't make a URL."];
+            : [400, BAD_URL];
           // Yoga answers with the stack of whatever a request or response hook throws.
           throw Object.assign(new Error(message), { status, stack: undefined });
         } finally {

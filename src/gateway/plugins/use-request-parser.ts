@@ -51,7 +51,9 @@ async function paramsInBody(request: Request, exchange: OpenExchange, exchanges:
   if (!stream || stream.readableEnded) {
     // A body parser or a plugin has read it, and the Request has what they found.
     if (stream) await finished(stream);
-    stream = Readable.from([Buffer.from(await request.text())]);
+    stream = Readable.from([
+      stream ? Buffer.from(await request.arrayBuffer()) : Buffer.from(await request.text()),
+    ]);
   }
   const bytes = await readBody(stream, exchange, exchanges);
   exchange.requestMemory.set(decodedBytes(bytes));
@@ -85,6 +87,6 @@ function readBody(body: Readable, exchange: OpenExchange, exchanges: Exchanges):
       .on("data", collect)
       .on("end", () => (room ? room.then(finish) : finish()))
       .on("error", () => refuse(badRequest("The request body broke off.")));
-    exchange.cancellation.onCancel(refuse);
+    exchange.cancellation.onCancel((reason) => body.readableEnded || refuse(reason));
   });
 }

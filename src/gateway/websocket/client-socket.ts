@@ -29,8 +29,7 @@ export class ClientSocket extends WebSocket {
   /** Calls `handle` for one message at a time. */
   listen(stream: Duplex, exchanges: Exchanges, handle: (message: Buffer) => Promise<void> | void): void {
     this._receiver._maxPayload = LIMITS.greetingBytes;
-    // ws reports a client's protocol error, and then closes the socket itself.
-    this.on("error", () => {}).on("close", () => this.life.cancel());
+    this.on("close", () => this.life.cancel());
     this.#watchParts(stream, exchanges);
     this.#keepPinging(exchanges.services.bounds.stalledClientMs);
     let turn = Promise.resolve();
@@ -60,6 +59,10 @@ export class ClientSocket extends WebSocket {
     );
     this.#count();
     return this.#lastSending;
+  }
+
+  say(message: object): Promise<void> {
+    return this.deliver([Buffer.from(JSON.stringify(message))]);
   }
 
   // ws hangs up on an oversized message by itself, and would give no reason.
@@ -99,8 +102,7 @@ export class ClientSocket extends WebSocket {
       this.close(code, reason);
       this.terminate();
     };
-    this.on("message", reset).on("ping", onControl).on("pong", onControl).life.onCancel(reset);
-    stream.prependListener("data", (chunk: Buffer) => {
+    const onData = (chunk: Buffer) => {
       this.#partBytes += chunk.length;
       this.#count();
       deadline ??= setTimeout(
@@ -113,12 +115,16 @@ export class ClientSocket extends WebSocket {
       const room = this.#memory ? this.#memory.add(0, config.UPSTREAM_TIMEOUT_MS) : this.terminate();
       if (room)
         void this.#pauseFor(room.catch((error) => hangUp(TRY_AGAIN_LATER, `OVERLOADED: ${error.message}`)));
-    });
+    };
+    stream.prependListener("data", onData);
+    this.on("message", reset).on("ping", onControl).on("pong", onControl).life.onCancel(reset);
+    // After a client's protocol error, ws closes the socket itself and drops whatever else arrives.
+    this.on("error", () => stream.off("data", onData));
   }
 
   /** A pong counts only if it echoes the ping, which a client that doesn't read can't do. */
   #keepPinging(patienceMs: number): void {
-    let token = "";
+    let token: string | undefined;
     let timer: NodeJS.Timeout | undefined;
     const after = (ms: number, action: () => void) => {
       clearTimeout(timer);
@@ -130,7 +136,11 @@ export class ClientSocket extends WebSocket {
       token = randomUUID();
       this.ping(token, undefined, awaitPong);
     };
-    this.on("pong", (echo) => token && `${echo}` === token && after(patienceMs / 3, ping));
+    this.on("pong", (echo) => {
+      if (`${echo}` !== token) return;
+      token = undefined;
+      after(patienceMs / 3, ping);
+    });
     this.life.onCancel(() => clearTimeout(timer));
     after(patienceMs / 3, ping);
   }

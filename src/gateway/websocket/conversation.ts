@@ -1,5 +1,4 @@
 import type { Duplex } from "node:stream";
-import type { ExecutionResult } from "graphql";
 import {
   CloseCode,
   GRAPHQL_TRANSPORT_WS_PROTOCOL,
@@ -17,6 +16,7 @@ import type { Exchange } from "../../execution/exchange.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
 import { decodedBytes, parseRequestJson } from "../request-json.ts";
 import type { ClientSocket } from "./client-socket.ts";
+import { answerOn } from "./operation.ts";
 
 /** graphql-ws clients reconnect after this code, and subscribe again. */
 const SERVICE_RESTART = 1012;
@@ -44,7 +44,7 @@ export class Conversation {
     const { socket, exchanges } = this;
     socket.listen(stream, exchanges, (message) => this.#receive(message));
     if (socket.protocol !== GRAPHQL_TRANSPORT_WS_PROTOCOL) {
-      void this.#say({ type: "connection_error", payload: { message: WRONG_PROTOCOL } });
+      void socket.say({ type: "connection_error", payload: { message: WRONG_PROTOCOL } });
       socket.close(CloseCode.SubprotocolNotAcceptable, WRONG_PROTOCOL);
     }
     const greeting = setTimeout(() => {
@@ -68,15 +68,6 @@ export class Conversation {
     }
   }
 
-  #say(message: object): Promise<void> {
-    return this.socket.deliver([Buffer.from(JSON.stringify(message))]);
-  }
-
-  #refuse(id: string, result: ExecutionResult): Promise<void> {
-    const { errors } = formatResult(result, this.client.requestId, this.exchanges.services.log);
-    return this.#say({ id, type: MessageType.Error, payload: errors });
-  }
-
   async #receive(bytes: Buffer): Promise<void> {
     const { socket } = this;
     let message: Message;
@@ -85,9 +76,9 @@ export class Conversation {
     } catch (error) {
       // A limit fails only the operation that the message would have started, when its id can be picked out.
       const id = isFault(error, "LIMIT_EXCEEDED") && operationIdIn(bytes);
-      return id
-        ? this.#refuse(id, failure(error))
-        : socket.close(CloseCode.BadRequest, "Invalid message received");
+      if (!id) return socket.close(CloseCode.BadRequest, "Invalid message received");
+      const { errors } = formatResult(failure(error), this.client.requestId, this.exchanges.services.log);
+      return socket.say({ id, type: MessageType.Error, payload: errors });
     }
     switch (message.type) {
       case MessageType.ConnectionInit:
@@ -96,7 +87,7 @@ export class Conversation {
         this.#isGreeted = true;
         this.client.authorization = authorizationIn(message.payload) || this.client.authorization;
         socket.greeted(this.exchanges.claim(this.client.authorization, socket.life));
-        return void this.#say({ type: MessageType.ConnectionAck });
+        return void socket.say({ type: MessageType.ConnectionAck });
       case MessageType.Subscribe:
         if (!this.#isGreeted) return socket.close(CloseCode.Unauthorized, "Unauthorized");
         if (this.#operations.has(message.id))
@@ -105,7 +96,7 @@ export class Conversation {
       case MessageType.Complete:
         return this.#operations.get(message.id)?.cancel();
       case MessageType.Ping:
-        return void this.#say({ type: MessageType.Pong, payload: message.payload });
+        return void socket.say({ type: MessageType.Pong, payload: message.payload });
       case MessageType.Pong:
         return;
       default:
@@ -138,46 +129,12 @@ export class Conversation {
       await room;
       if (isOneTooMany)
         throw limitExceeded(`A WebSocket may have ${LIMITS.queriesPerSocket} queries under way.`);
-      return this.run(params, exchange);
+      const outcome = await this.run(params, exchange);
+      if (isAsyncIterable(outcome)) owed.cancel();
+      return outcome;
     };
-    void run()
-      .catch(failure)
-      .then((outcome) => this.#answer(id, outcome, exchange, owed))
-      .catch((error) => this.#refuse(id, failure(error)))
-      .finally(() => cancellation.cancel());
+    answerOn(this.socket, id, run().catch(failure), exchange, exchanges);
     await room?.catch(() => {});
-  }
-
-  // Not async, so that a result is let go of once it is encoded.
-  #answer(
-    id: string,
-    outcome: Outcome,
-    exchange: OpenExchange,
-    owed: Cancellation,
-  ): Promise<void> | undefined {
-    const { cancellation } = exchange;
-    const send = (result: ExecutionResult) => {
-      const before = `{"id":${JSON.stringify(id)},"type":"next","payload":`;
-      const pieces = this.exchanges.encode(result, exchange, before, "}");
-      // The socket counts them from here, since they stay in it even if the operation is cancelled.
-      const sending = this.socket.deliver(pieces);
-      exchange.answerMemory.set(0);
-      return sending;
-    };
-    const complete = () => (cancellation.reason ? undefined : this.#say({ id, type: MessageType.Complete }));
-    this.exchanges.record(outcome, exchange);
-    if (!isAsyncIterable(outcome)) {
-      if (cancellation.reason) return undefined;
-      return outcome.data === undefined ? this.#refuse(id, outcome) : send(outcome).then(complete);
-    }
-    owed.cancel();
-    const results = this.exchanges.follow(outcome, exchange);
-    const sendNext = () =>
-      results.next().then(({ done, value }) => !done && !cancellation.reason && send(value).then(() => true));
-    return (async () => {
-      while (await sendNext());
-      await complete();
-    })();
   }
 }
 
