@@ -129,16 +129,16 @@ describe("a client that sends", () => {
   });
 
   test("pipelined requests gets each answer, up to the limit", async () => {
-    const { url } = await gatewayFor();
+    const { url } = await gatewayFor({ "/usage": ok(usage()) });
     const answers = async (waiting) => {
       const { socket, text } = rawConnection(url);
       socket.write(
-        rawPost("{ __typename }").repeat(waiting) + rawPost("{ __typename }", "Connection: close\r\n"),
+        rawPost("{ usage { id } }").repeat(waiting) + rawPost("{ __typename }", "Connection: close\r\n"),
       );
       return (await text()).split('{"data":').length - 1;
     };
     expect(await answers(LIMITS.pipelinedRequests)).toBe(LIMITS.pipelinedRequests + 1);
-    expect(await answers(200)).toBeLessThan(200);
+    expect(await answers(LIMITS.pipelinedRequests + 1)).toBe(0);
   });
 
   test("too many queries on one WebSocket has only the excess refused", async () => {
@@ -193,6 +193,25 @@ describe.each([
     leave();
     expect(await large).toEqual({ data: { usage: { id: "usage" } } });
   });
+});
+
+test("one key's creations all go through, though together they are too large and arrive by halves", async () => {
+  const { url, api } = await gatewayFor({ "POST /runs": ok({ runId: "new" }) });
+  const uploads = times(100, (n) => {
+    const input = `{ solverName: "s${n}", solverCode: "pass", allowedModels: [], problemIds: ["p"] }`;
+    const request = rawPost(
+      `mutation { createRun(input: ${input}) { runId } }`,
+      "Connection: close\r\n",
+      900_000,
+    );
+    return { ...rawConnection(url), request };
+  });
+  for (const [start, end] of [[0, 450_000], [450_000]]) {
+    for (const { socket, request } of uploads) socket.write(request.slice(start, end));
+    await pause(200);
+  }
+  for (const { text } of uploads) expect(await text()).toContain('"runId":"new"');
+  expect(api.callsTo("POST /runs")).toHaveLength(100);
 });
 
 test("a body that finds no room in time is a retryable 503", async () => {

@@ -45,6 +45,8 @@ export class Exchanges {
 
   open(arrival: Omit<Exchange, "answerMemory">): OpenExchange {
     const { authorization, cancellation } = arrival;
+    const { bytesInFlight } = this.services.engine;
+    const holder = keyIn(authorization) ?? NO_KEY;
     const over = new Cancellation();
     let holds = 0;
     const release = () => {
@@ -60,20 +62,17 @@ export class Exchanges {
     return Object.assign(arrival, {
       startedAt: performance.now(),
       splicer: this.services.splices ? new Splicer() : undefined,
-      requestMemory: this.claim(authorization, over),
-      answerMemory: this.claim(authorization, cancellation),
+      // A share of its own, or a key's requests could fill the very room that they are waiting for.
+      requestMemory: bytesInFlight.claim(`${holder} requests`, over),
+      answerMemory: bytesInFlight.claim(holder, cancellation),
       hold,
     });
   }
 
-  claim(authorization: unknown, until: Cancellation): Claim {
-    return this.services.engine.bytesInFlight.claim(keyIn(authorization) ?? NO_KEY, until);
-  }
-
-  /** Counts bytes that have arrived. If they are too many, the promise says when more may be taken. */
-  receive(memory: Claim, bytes: number): Promise<void> | undefined {
+  /** Counts bytes that have arrived. If there is no room for them and those `ahead`, the promise waits for it. */
+  receive(memory: Claim, bytes: number, ahead = 0): Promise<void> | undefined {
     memory.set(bytes);
-    return memory.add(0, this.services.config.UPSTREAM_TIMEOUT_MS);
+    return memory.add(ahead, this.services.config.UPSTREAM_TIMEOUT_MS);
   }
 
   record(outcome: Outcome, { requestId, transport, operation, startedAt }: OpenExchange): void {

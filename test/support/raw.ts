@@ -17,8 +17,8 @@ export function rawConnection(url) {
   return { socket, closed, text };
 }
 
-export function rawPost(query, headers = "") {
-  const body = JSON.stringify({ query });
+export function rawPost(query, headers = "", size = 0) {
+  const body = JSON.stringify({ query }).padEnd(size);
   return `POST /graphql HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sair_raw\r\n${headers}Content-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
 }
 

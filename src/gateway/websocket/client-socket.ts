@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { Cancellation } from "../../base/cancellation.ts";
 import type { Claim } from "../../base/capacity.ts";
+import { sizeOf } from "../../base/json/splicer.ts";
 import { KIB, LIMITS } from "../../base/limits.ts";
 import type { Exchanges } from "../exchanges.ts";
 import { requestTooLarge } from "../request-json.ts";
@@ -22,6 +23,7 @@ export class ClientSocket extends WebSocket {
   /** There from the greeting on, which names the key. */
   #memory: Claim | undefined;
   #partBytes = 0;
+  /** Whole messages that wait for their turn, in or out. */
   #queuedBytes = 0;
   #pauses = 0;
   #lastSending: Promise<void> | undefined;
@@ -54,10 +56,11 @@ export class ClientSocket extends WebSocket {
     const fragments = fragmentsOf(pieces);
     const last = fragments.pop() as Buffer;
     for (const fragment of fragments) this.send(fragment, { binary: false, fin: false });
+    const size = sizeOf(pieces);
+    this.#count(size);
     this.#lastSending = new Promise((resolve) => this.send(last, { binary: false }, resolve)).then(() =>
-      this.#count(),
+      this.#count(-size),
     );
-    this.#count();
     return this.#lastSending;
   }
 
@@ -75,7 +78,7 @@ export class ClientSocket extends WebSocket {
 
   #count(queuedBytes = 0): void {
     this.#queuedBytes += queuedBytes;
-    this.#memory?.set(this.#partBytes + this.#queuedBytes + this.bufferedAmount);
+    this.#memory?.set(this.#partBytes + this.#queuedBytes);
   }
 
   async #pauseFor(wait: Promise<void>): Promise<void> {

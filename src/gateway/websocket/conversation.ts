@@ -8,9 +8,11 @@ import {
 } from "graphql-ws";
 import { type GraphQLParams, isAsyncIterable } from "graphql-yoga";
 import type { Cancellation } from "../../base/cancellation.ts";
+import { NO_KEY } from "../../base/capacity.ts";
 import { isFault } from "../../base/fault.ts";
 import { findMembers } from "../../base/json/bytes.ts";
 import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
+import { keyIn } from "../../caller/bearer.ts";
 import { failure, formatResult } from "../../execution/errors.ts";
 import type { Exchange } from "../../execution/exchange.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
@@ -70,6 +72,10 @@ export class Conversation {
 
   async #receive(bytes: Buffer): Promise<void> {
     const { socket } = this;
+    const {
+      engine: { bytesInFlight },
+      log,
+    } = this.exchanges.services;
     let message: Message;
     try {
       message = validateMessage(parseRequestJson(bytes, "The message"));
@@ -77,7 +83,7 @@ export class Conversation {
       // A limit fails only the operation that the message would have started, when its id can be picked out.
       const id = isFault(error, "LIMIT_EXCEEDED") && operationIdIn(bytes);
       if (!id) return socket.close(CloseCode.BadRequest, "Invalid message received");
-      const { errors } = formatResult(failure(error), this.client.requestId, this.exchanges.services.log);
+      const { errors } = formatResult(failure(error), this.client.requestId, log);
       return socket.say({ id, type: MessageType.Error, payload: errors });
     }
     switch (message.type) {
@@ -86,7 +92,7 @@ export class Conversation {
           return socket.close(CloseCode.TooManyInitialisationRequests, "Too many initialisation requests");
         this.#isGreeted = true;
         this.client.authorization = authorizationIn(message.payload) || this.client.authorization;
-        socket.greeted(this.exchanges.claim(this.client.authorization, socket.life));
+        socket.greeted(bytesInFlight.claim(keyIn(this.client.authorization) ?? NO_KEY, socket.life));
         return void socket.say({ type: MessageType.ConnectionAck });
       case MessageType.Subscribe:
         if (!this.#isGreeted) return socket.close(CloseCode.Unauthorized, "Unauthorized");
