@@ -11,10 +11,11 @@ export default {
   schema: "schema.graphql",
   generates: {
     "examples/dashboard/src/generated/": {
-      documents: "examples/dashboard/src/*.graphql",
+      documents: "examples/dashboard/src/operations/*.graphql",
       preset: "client",
       presetConfig: { fragmentMasking: false },
-      config,
+      // The dashboard sends its documents as text, and so needs no GraphQL library.
+      config: { ...config, documentMode: "string" },
     },
     "test/generated/": {
       documents: "test/operations/*.graphql",

@@ -14,7 +14,13 @@ export default defineConfig({
       { extends: true, test: { name: "gateway", include: ["test/*.test.ts"] } },
       ...HEAVY_SUITES.map((name) => ({
         extends: true as const,
-        test: { name, include: [`test/${name}/*.test.ts`], testTimeout: 300_000, hookTimeout: 120_000 },
+        test: {
+          name,
+          include: [`test/${name}/*.test.ts`],
+          testTimeout: 300_000,
+          hookTimeout: 120_000,
+          globalSetup: name === "browser" ? "test/support/browser-setup.ts" : [],
+        },
       })),
     ],
   },

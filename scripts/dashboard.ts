@@ -1,21 +1,29 @@
-/** Starts the demo gateway on a free port, and the example dashboard in front of it. Flags go to Vite. */
+/**
+ * Starts a gateway on a free port, and the example dashboard in front of it.
+ * The gateway serves the demo, or with --real the API. Other flags go to Vite.
+ */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-const gateway = spawn(process.execPath, ["dist/cli/main.js", "--demo", "--port", "0"], {
+const flags = process.argv.slice(2);
+const isDemo = !flags.includes("--real");
+
+const gateway = spawn(process.execPath, ["dist/cli/main.js", "--port", "0", ...(isDemo ? ["--demo"] : [])], {
   env: { ...process.env, LOG_LEVEL: "info" },
   stdio: ["ignore", "pipe", "inherit"],
 });
-const [line] = await once(createInterface(gateway.stdout), "line");
-const { url, msg } = JSON.parse(line);
-console.log(msg);
+// A gateway that can't start has said why.
+gateway.on("exit", (code) => process.exit(code ?? 1));
+const log = createInterface(gateway.stdout).on("line", (line) => console.log(JSON.parse(line).msg));
+const { url } = JSON.parse((await once(log, "line"))[0]);
 
-const vite = spawn(process.execPath, ["node_modules/vite/bin/vite.js", ...process.argv.slice(2)], {
+const viteFlags = flags.filter((flag) => flag !== "--real");
+const vite = spawn(process.execPath, ["node_modules/vite/bin/vite.js", ...viteFlags], {
   cwd: "examples/dashboard",
-  env: { ...process.env, VITE_GATEWAY_URL: url, VITE_DEMO: "true" },
+  env: { ...process.env, VITE_GATEWAY_URL: url, VITE_DEMO: String(isDemo) },
   stdio: "inherit",
 });
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => vite.kill());
-await once(vite, "exit");
-gateway.kill();
+vite.on("exit", () => gateway.kill());
+process.on("exit", () => vite.kill());
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => gateway.kill());

@@ -9,7 +9,7 @@ import { WebSocket } from "ws";
 import * as apollo from "../examples/clients/apollo.ts";
 import * as relay from "../examples/clients/relay.ts";
 import { socketFor } from "../examples/clients/socket.ts";
-import * as urql from "../examples/dashboard/src/urql.ts";
+import * as urql from "../examples/clients/urql.ts";
 import { listen } from "../src/base/listen.ts";
 import * as operations from "./generated/graphql.ts";
 import { collect } from "./support/client.ts";

@@ -38,7 +38,7 @@ test("outside the demo, GraphiQL's creation can't spend credits as it stands", a
   expect(api.calls).toEqual([]);
 });
 
-test.each(["dashboard/src/socket.ts", "clients/apollo.ts", "dashboard/src/urql.ts", "clients/relay.ts"])(
+test.each(["dashboard/src/socket.ts", "clients/apollo.ts", "clients/urql.ts", "clients/relay.ts"])(
   "the page for frontends shows the tested examples/%s",
   (file) => {
     expect(read("docs/frontends.md")).toContain(read(`examples/${file}`));

@@ -1,18 +1,13 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { createClient } from "graphql-sse";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { clientOf, collect } from "../support/client.ts";
-import { ROOT, runCommand } from "../support/command.ts";
+import { runCommand } from "../support/command.ts";
 import { activeRun, finishedRun, largeParams } from "../support/fixtures.ts";
-import { freePort } from "../support/free-port.ts";
+import { nginxBefore } from "../support/nginx.ts";
 import { hang, inTurn, ok, scriptedApi } from "../support/scripted-api.ts";
 
 const WATCH = 'subscription { runUpdated(id: "r") { status } }';
 
-/** The shipped configuration, with only its ports changed, in front of two replicas. */
 async function cluster(routes) {
   const api = await scriptedApi(routes);
   const settings = { SAIR_API_URL: api.url, POLL_INTERVAL_MS: "20", METRICS_PORT: "0" };
@@ -22,27 +17,6 @@ async function cluster(routes) {
       return { ...replica, ...(await replica.ready()) };
     }),
   );
-  const host = `127.0.0.1:${await freePort()}`;
-  const site = readFileSync(`${ROOT}deploy/nginx.conf`, "utf8")
-    .replace("127.0.0.1:4001", new URL(replicas[0].url).host)
-    .replace("127.0.0.1:4002", new URL(replicas[1].url).host)
-    .replace("127.0.0.1:8080;", `${host};`);
-  const folder = mkdtempSync(`${tmpdir()}/nginx-`);
-  chmodSync(folder, 0o755);
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-    (name) => `${name}_temp_path ${name};`,
-  );
-  writeFileSync(
-    `${folder}/nginx.conf`,
-    `daemon off; pid nginx.pid; events {} http { access_log off; ${temporary.join(" ")}\n${site} }`,
-  );
-  const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "error.log"], { stdio: "inherit" });
-  onTestFinished(async () => {
-    nginx.kill();
-    await once(nginx, "exit");
-    rmSync(folder, { recursive: true });
-  });
-  await expect.poll(async () => (await fetch(`http://${host}/readyz`)).status).toBe(200);
 
   const openStreams = ({ metricsUrl }) =>
     fetch(metricsUrl).then(async (metrics) => Number(/^open_streams (\d+)/m.exec(await metrics.text())[1]));
@@ -50,7 +24,7 @@ async function cluster(routes) {
     api,
     replicas,
     settings,
-    url: `http://${host}/graphql`,
+    url: await nginxBefore(replicas),
     streamCounts: () => Promise.all(replicas.map(openStreams)),
   };
 }

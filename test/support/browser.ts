@@ -1,15 +1,20 @@
-import { execSync } from "node:child_process";
 import { chromium } from "playwright-core";
-import { onTestFinished } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 
-/** A page in the chromium on PATH (or in CHROMIUM), with a record of its requests and its errors. */
-export async function openPage(viewport = { width: 1280, height: 860 }) {
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim(),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+export const DESKTOP = { width: 1280, height: 860 };
+export const PHONE = { width: 375, height: 740 };
+
+/** Polls the text that a reader sees, with each run of white space as one space. */
+export const shown = (locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join(" | ").replace(/\s+/g, " ").trim(), {
+    interval: 50,
   });
+
+/** A page with storage and connections of its own, and a record of its requests and its errors. */
+export async function openPage(viewport = DESKTOP) {
+  const browser = await chromium.connect(inject("browserUrl"));
   onTestFinished(() => browser.close());
-  const context = await browser.newContext({ viewport });
+  const context = await browser.newContext({ viewport, locale: "en-GB", timezoneId: "Asia/Kolkata" });
   const page = await context.newPage();
   const [requested, problems] = [[], []];
   context.on("request", (request) => requested.push(request.url()));

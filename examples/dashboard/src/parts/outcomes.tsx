@@ -1,0 +1,43 @@
+import type { ResultFragment, RunRowFragment } from "../generated/graphql.ts";
+import type { Part } from "./bar.tsx";
+
+type Badge = [label: string, tone: string];
+
+export function outcomesOf({ summary }: RunRowFragment): Part[] {
+  return [
+    ["accepted", summary.accepted, "good"],
+    ["rejected", summary.rejected, "bad"],
+    ["with an error", summary.errors, "warn"],
+    ["not attempted", summary.notAttempted, "plain"],
+  ];
+}
+
+/** DONE only says that every problem has an outcome, so the summary picks the colour. */
+function statusOf({ status, isFinished, summary, progress }: RunRowFragment): Badge {
+  if (status === "PENDING") return ["Queued", "plain"];
+  if (status === "RUNNING") return ["Running", "live"];
+  if (status === "FAILED") return ["Failed", "bad"];
+  if (status === "CANCELLED") return ["Cancelled", "plain"];
+  if (!isFinished) return ["Active", "live"];
+  if (summary.errors === progress.totalProblems) return ["Only errors", "warn"];
+  if (summary.accepted === 0) return ["None accepted", "bad"];
+  return summary.accepted === progress.totalProblems ? ["All accepted", "good"] : ["Finished", "plain"];
+}
+
+export function StatusBadge({ run }: { run: RunRowFragment }) {
+  const [label, tone] = statusOf(run);
+  return <span className={`badge ${tone}`}>{label}</span>;
+}
+
+/** The verdict is only the solver's claim: it never picks the colour of success. */
+function acceptanceOf({ accepted, verdict }: ResultFragment): Badge {
+  if (accepted === null) return ["Unknown", "unknown"];
+  if (accepted) return ["Accepted", "good"];
+  if (verdict === "ERROR") return ["Error", "warn"];
+  return verdict === null ? ["No answer", "warn"] : ["Rejected", "bad"];
+}
+
+export function AcceptanceBadge({ result }: { result: ResultFragment }) {
+  const [label, tone] = acceptanceOf(result);
+  return <span className={`badge ${tone}`}>{label}</span>;
+}

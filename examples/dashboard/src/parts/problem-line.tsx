@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import type { ImplicationFragment, ResultFragment } from "../generated/graphql.ts";
+
+interface ProblemLineProps {
+  problem: ImplicationFragment;
+  result: ResultFragment | undefined;
+  children: ReactNode;
+}
+
+export function ProblemLine({ problem, result, children }: ProblemLineProps) {
+  const facts = [
+    problem.problemId,
+    (result?.verdict === "TRUE" || result?.verdict === "FALSE") && `claims ${result.verdict.toLowerCase()}`,
+    result?.elapsedMs != null && `${(result.elapsedMs / 1000).toFixed(1)} s`,
+  ];
+  return (
+    <li>
+      <div>
+        <code>{problem.lhsText}</code> <span className="quiet">implies</span> <code>{problem.rhsText}</code>
+        <p className="quiet">{facts.filter(Boolean).join(" · ")}</p>
+        {result?.errorSnippet && <p className="quiet snippet">{result.errorSnippet}</p>}
+      </div>
+      <div className="outcome">{children}</div>
+    </li>
+  );
+}

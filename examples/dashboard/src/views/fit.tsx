@@ -1,0 +1,73 @@
+import { useEffect, useState } from "react";
+import { amount, count } from "../format.ts";
+import { LivePreflightDocument } from "../generated/graphql.ts";
+import { Failure, Loading, sentenceOf } from "../parts/notices.tsx";
+import { useAnswer } from "../state/use-answer.ts";
+
+const TYPING_PAUSE_MS = 400;
+
+/** A blocker's message quotes the API's code for it, such as PLAYGROUND_READ_ONLY. */
+const inWords = (message: string) =>
+  message.replace(/\b[A-Z]+(_[A-Z]+)+\b/g, (code) => code.toLowerCase().replaceAll("_", " "));
+
+/** Whether `wanted` of the `offered` problems fit. It follows the usage, so it changes when the credits do. */
+export function useFit(wanted: number, offered: number | undefined, solverBytes: number | undefined) {
+  const isValid = Number.isInteger(wanted) && wanted >= 1 && wanted <= (offered ?? Infinity);
+  // A count that can't be run still has an answer to "how many would fit?".
+  const problemCount = isValid ? wanted : 1;
+
+  // Asking may cost an API call, so it waits for a pause in typing.
+  const [asked, setAsked] = useState(problemCount);
+  useEffect(() => {
+    const timer = setTimeout(setAsked, TYPING_PAUSE_MS, problemCount);
+    return () => clearTimeout(timer);
+  }, [problemCount]);
+
+  const isDue = asked === problemCount && offered !== undefined;
+  const answer = useAnswer(LivePreflightDocument, isDue ? { problemCount, solverBytes } : null);
+  // Without a gateway there is no answer, and a creation could only end in doubt.
+  const preflight = answer.staleSince ? undefined : answer.data?.usageUpdated.preflight;
+  return { wanted, offered, isValid, answer, preflight, fits: isValid && preflight?.fits === true };
+}
+
+export function Fit({ fit, onCount }: { fit: ReturnType<typeof useFit>; onCount(count: number): void }) {
+  const { wanted, offered = 0, isValid, answer, preflight } = fit;
+  if (answer.errors) return <Failure what="What would fit" answer={answer} />;
+  if (!preflight) return <Loading what="what would fit" />;
+
+  const most = Math.min(offered, preflight.maxProblems ?? Infinity);
+  const room = most > 0 ? `Up to ${count(most, "problem")} would fit now.` : "No Run would fit now.";
+  if (fit.fits) {
+    return (
+      <p className="notice plain" role="status">
+        <span>
+          This Run of {count(wanted, "problem")} will hold{" "}
+          <strong>{count(preflight.creditsRequired, "credit")}</strong>. {room}
+        </span>
+      </p>
+    );
+  }
+
+  const reasons = isValid
+    ? preflight.obstacles.map(({ message, retryAt }) => sentenceOf(inWords(message), retryAt))
+    : [
+        wanted > offered
+          ? `You asked for ${count(wanted, "problem")}, and this list has ${amount(offered)}.`
+          : "A Run needs a whole number of problems, and at least one.",
+      ];
+  return (
+    <div className="notice warn" role="status">
+      <div>
+        {reasons.map((reason) => (
+          <p key={reason}>{reason}</p>
+        ))}
+        <strong>{room}</strong>
+      </div>
+      {most > 0 && (
+        <button type="button" onClick={() => onCount(most)}>
+          Take {amount(most)}
+        </button>
+      )}
+    </div>
+  );
+}
