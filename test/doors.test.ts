@@ -149,6 +149,24 @@ describe("a client that sends", () => {
       .toMatchObject([{ id: "500", payload: [{ extensions: { code: "LIMIT_EXCEEDED" } }] }]);
   });
 
+  test.each([
+    ["no JSON", ["{"], 4400],
+    ["a server's message", ['{"type":"connection_ack"}'], 4400],
+    ["a second greeting", ['{"type":"connection_init"}'], 4429],
+    ["one id twice", times(2, () => JSON.stringify(subscribe(1, "{ usage { id } }"))), 4409],
+  ])("%s on a WebSocket is closed with the protocol's code", async (_, texts, code) => {
+    const { socket, closed } = await rawWebSocket((await gatewayFor({ "/usage": hang })).url);
+    for (const text of texts) socket.send(text);
+    expect((await closed)[0]).toBe(code);
+  });
+
+  test("an operation before its greeting is closed, with no call", async () => {
+    const { url, api } = await gatewayFor();
+    const { say, closed } = await rawWebSocket(url, { greets: false });
+    say(subscribe(1, "{ usage { id } }"));
+    expect([(await closed)[0], api.calls]).toEqual([4401, []]);
+  });
+
   test("800 copies of a field is told the limit", async () => {
     const answer = await (await gatewayFor()).query(`{ ${"usage { id } ".repeat(800)} }`);
     expect([codesOf(answer), answer.errors[0].message]).toEqual([
@@ -212,6 +230,16 @@ test("one key's creations all go through, though together they are too large and
   }
   for (const { text } of uploads) expect(await text()).toContain('"runId":"new"');
   expect(api.callsTo("POST /runs")).toHaveLength(100);
+});
+
+test("half-sent messages under many made-up keys leave room for a small request", async () => {
+  const { url, query } = await gatewayFor({ "/usage": ok(usage()) }, {}, { bytesInFlight: 8e6 });
+  for (let key = 0; key < 12; key++) {
+    const { socket } = await rawWebSocket(url, { key: `sair_${key}` });
+    socket.send("x".repeat(1e6), { fin: false });
+  }
+  await pause(500);
+  expect(await query("{ usage { id } }")).toEqual({ data: { usage: { id: "usage" } } });
 });
 
 test("a body that finds no room in time is a retryable 503", async () => {

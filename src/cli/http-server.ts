@@ -21,7 +21,7 @@ class UpgradesToWebSocketOnly extends IncomingMessage {
 }
 
 export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs }: Bounds) {
-  const sockets = new Map<Socket, { waiting: number }>();
+  const sockets = new Map<Socket, { waiting: number; bytesRead: number }>();
   const { requestListener } = gateway;
   const server = createServer({
     IncomingMessage: UpgradesToWebSocketOnly,
@@ -30,19 +30,25 @@ export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs 
     connectionsCheckingInterval: Math.ceil(sendingMs / 60),
   });
   server.on("request", (request, response) => {
-    if (response.socket) return requestListener(request, response);
-    // A pipelined request waits for its turn, so that no answer is made for a client that hasn't read the last.
-    const line = sockets.get(request.socket);
-    if (!line || ++line.waiting > LIMITS.pipelinedRequests) return request.socket.destroy();
-    response.once("socket", () => {
+    const { socket } = request;
+    const line = sockets.get(socket);
+    if (!line) return;
+    const cameWithTheLast = line.bytesRead === socket.bytesRead;
+    line.bytesRead = socket.bytesRead;
+    if (response.socket && !cameWithTheLast) return requestListener(request, response);
+    // A pipelined request waits until the answer before it has gone, and other clients have had a turn.
+    if (++line.waiting > LIMITS.pipelinedRequests) return socket.destroy();
+    const start = () => {
       line.waiting--;
-      process.nextTick(requestListener, request, response);
-    });
+      setImmediate(requestListener, request, response);
+    };
+    if (response.socket) start();
+    else response.once("socket", start);
   });
   server.on("upgrade", gateway.upgrade).on("connection", (socket) => {
     sockets.set(
       socket.on("close", () => sockets.delete(socket)),
-      { waiting: 0 },
+      { waiting: 0, bytesRead: 0 },
     );
   });
   dropStalledClients(server, stalledClientMs);

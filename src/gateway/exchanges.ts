@@ -5,13 +5,15 @@ import type { Logger } from "pino";
 import { Cancellation } from "../base/cancellation.ts";
 import { type Claim, NO_KEY } from "../base/capacity.ts";
 import { Splicer, sizeOf } from "../base/json/splicer.ts";
-import type { Bounds } from "../base/limits.ts";
+import { type Bounds, KIB, LIMITS } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import { keyIn } from "../caller/bearer.ts";
 import type { Engine } from "../execution/engine.ts";
 import { codeOf, formatResult } from "../execution/errors.ts";
 import type { Exchange } from "../execution/exchange.ts";
 import type { Config } from "./settings.ts";
+
+export const SMALL_REQUEST_BYTES = 64 * KIB;
 
 export type Outcome = ExecutionResult | AsyncIterable<ExecutionResult>;
 
@@ -72,7 +74,12 @@ export class Exchanges {
   /** Counts bytes that have arrived. If there is no room for them and those `ahead`, the promise waits for it. */
   receive(memory: Claim, bytes: number, ahead = 0): Promise<void> | undefined {
     memory.set(bytes);
-    return memory.add(ahead, this.services.config.UPSTREAM_TIMEOUT_MS);
+    // Made-up keys are free, and their large requests must not fill the room that is kept for small ones.
+    const margin = bytes + ahead > SMALL_REQUEST_BYTES ? LIMITS.littleBytes : 0;
+    const dropMargin = () => memory.set(bytes + ahead);
+    const room = memory.add(ahead + margin, this.services.config.UPSTREAM_TIMEOUT_MS);
+    if (!room) dropMargin();
+    return room?.then(dropMargin);
   }
 
   record(outcome: Outcome, { requestId, transport, operation, startedAt }: OpenExchange): void {

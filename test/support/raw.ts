@@ -25,9 +25,9 @@ export function rawPost(query, headers = "", size = 0) {
 /** A WebSocket with no GraphQL client behind it. */
 export async function rawWebSocket(
   url,
-  { protocol = "graphql-transport-ws", greets = true, ...options } = {},
+  { protocol = "graphql-transport-ws", greets = true, key = "sair_raw" } = {},
 ) {
-  const socket = new WebSocket(url.replace("http", "ws"), protocol, options).on("error", () => {});
+  const socket = new WebSocket(url.replace("http", "ws"), protocol).on("error", () => {});
   onTestFinished(() => socket.terminate());
   const messages = [];
   socket.on("message", (text) => messages.push(JSON.parse(text)));
@@ -35,7 +35,7 @@ export async function rawWebSocket(
   const say = (message) => socket.send(JSON.stringify(message));
   await once(socket, "open");
   if (greets) {
-    say({ type: "connection_init", payload: { authorization: "Bearer sair_raw" } });
+    say({ type: "connection_init", payload: { authorization: `Bearer ${key}` } });
     await once(socket, "message");
     messages.length = 0;
   }

@@ -1,17 +1,17 @@
-import { randomUUID } from "node:crypto";
 import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { Cancellation } from "../../base/cancellation.ts";
 import type { Claim } from "../../base/capacity.ts";
 import { sizeOf } from "../../base/json/splicer.ts";
 import { KIB, LIMITS } from "../../base/limits.ts";
-import type { Exchanges } from "../exchanges.ts";
+import { type Exchanges, SMALL_REQUEST_BYTES } from "../exchanges.ts";
 import { requestTooLarge } from "../request-json.ts";
+import { keepPinging } from "./pings.ts";
 
 const POLICY_VIOLATION = 1008;
 const MESSAGE_TOO_BIG = 1009;
 const TRY_AGAIN_LATER = 1013;
-/** This much may be on its way, in or out, before anything waits. */
+/** This much may be on its way out before the next message waits. */
 const SLACK_BYTES = 64 * KIB;
 const CONTROL_FRAME_BYTES = 6;
 
@@ -33,7 +33,7 @@ export class ClientSocket extends WebSocket {
     this._receiver._maxPayload = LIMITS.greetingBytes;
     this.on("close", () => this.life.cancel());
     this.#watchParts(stream, exchanges);
-    this.#keepPinging(exchanges.services.bounds.stalledClientMs);
+    keepPinging(this, this.life, exchanges.services.bounds.stalledClientMs);
     let turn = Promise.resolve();
     this.on("message", (message: Buffer) => {
       this.#count(message.length);
@@ -88,7 +88,7 @@ export class ClientSocket extends WebSocket {
   }
 
   /** ws says nothing of a message until it is whole, so its parts are counted as they pass. */
-  #watchParts(stream: Duplex, { services: { bounds, config } }: Exchanges): void {
+  #watchParts(stream: Duplex, exchanges: Exchanges): void {
     let controlBytes = 0;
     let deadline: NodeJS.Timeout | undefined;
     const reset = () => {
@@ -110,12 +110,15 @@ export class ClientSocket extends WebSocket {
       this.#count();
       deadline ??= setTimeout(
         hangUp,
-        bounds.sendingMs,
+        exchanges.services.bounds.sendingMs,
         POLICY_VIOLATION,
         "A message took too long to arrive",
       );
-      if (this.#partBytes <= SLACK_BYTES) return;
-      const room = this.#memory ? this.#memory.add(0, config.UPSTREAM_TIMEOUT_MS) : this.terminate();
+      if (this.#partBytes <= SMALL_REQUEST_BYTES) return;
+      if (!this.#memory) return this.terminate();
+      const room = exchanges
+        .receive(this.#memory, this.#partBytes + this.#queuedBytes)
+        ?.then(() => this.#count());
       if (room)
         void this.#pauseFor(room.catch((error) => hangUp(TRY_AGAIN_LATER, `OVERLOADED: ${error.message}`)));
     };
@@ -123,29 +126,6 @@ export class ClientSocket extends WebSocket {
     this.on("message", reset).on("ping", onControl).on("pong", onControl).life.onCancel(reset);
     // After a client's protocol error, ws closes the socket itself and drops whatever else arrives.
     this.on("error", () => stream.off("data", onData));
-  }
-
-  /** A pong counts only if it echoes the ping, which a client that doesn't read can't do. */
-  #keepPinging(patienceMs: number): void {
-    let token: string | undefined;
-    let timer: NodeJS.Timeout | undefined;
-    const after = (ms: number, action: () => void) => {
-      clearTimeout(timer);
-      if (!this.life.reason) timer = setTimeout(action, ms);
-    };
-    // While we don't read, its pong can't reach us.
-    const awaitPong = () => after(patienceMs, () => (this.isPaused ? awaitPong() : this.terminate()));
-    const ping = () => {
-      token = randomUUID();
-      this.ping(token, undefined, awaitPong);
-    };
-    this.on("pong", (echo) => {
-      if (`${echo}` !== token) return;
-      token = undefined;
-      after(patienceMs / 3, ping);
-    });
-    this.life.onCancel(() => clearTimeout(timer));
-    after(patienceMs / 3, ping);
   }
 }
 

@@ -10,14 +10,14 @@ import { type GraphQLParams, isAsyncIterable } from "graphql-yoga";
 import type { Cancellation } from "../../base/cancellation.ts";
 import { NO_KEY } from "../../base/capacity.ts";
 import { isFault } from "../../base/fault.ts";
-import { findMembers } from "../../base/json/bytes.ts";
-import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
+import { LIMITS, limitExceeded } from "../../base/limits.ts";
 import { keyIn } from "../../caller/bearer.ts";
 import { failure, formatResult } from "../../execution/errors.ts";
 import type { Exchange } from "../../execution/exchange.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
 import { decodedBytes, parseRequestJson } from "../request-json.ts";
 import type { ClientSocket } from "./client-socket.ts";
+import { authorizationIn, operationIdIn } from "./messages.ts";
 import { answerOn } from "./operation.ts";
 
 /** graphql-ws clients reconnect after this code, and subscribe again. */
@@ -44,7 +44,9 @@ export class Conversation {
 
   start(stream: Duplex): void {
     const { socket, exchanges } = this;
-    socket.listen(stream, exchanges, (message) => this.#receive(message));
+    socket.listen(stream, exchanges, (message) =>
+      this.#receive(message).catch(() => socket.close(CloseCode.BadRequest, "Invalid message received")),
+    );
     if (socket.protocol !== GRAPHQL_TRANSPORT_WS_PROTOCOL) {
       void socket.say({ type: "connection_error", payload: { message: WRONG_PROTOCOL } });
       socket.close(CloseCode.SubprotocolNotAcceptable, WRONG_PROTOCOL);
@@ -72,17 +74,14 @@ export class Conversation {
 
   async #receive(bytes: Buffer): Promise<void> {
     const { socket } = this;
-    const {
-      engine: { bytesInFlight },
-      log,
-    } = this.exchanges.services;
+    const { engine, log } = this.exchanges.services;
     let message: Message;
     try {
       message = validateMessage(parseRequestJson(bytes, "The message"));
     } catch (error) {
       // A limit fails only the operation that the message would have started, when its id can be picked out.
       const id = isFault(error, "LIMIT_EXCEEDED") && operationIdIn(bytes);
-      if (!id) return socket.close(CloseCode.BadRequest, "Invalid message received");
+      if (!id) throw error;
       const { errors } = formatResult(failure(error), this.client.requestId, log);
       return socket.say({ id, type: MessageType.Error, payload: errors });
     }
@@ -92,7 +91,7 @@ export class Conversation {
           return socket.close(CloseCode.TooManyInitialisationRequests, "Too many initialisation requests");
         this.#isGreeted = true;
         this.client.authorization = authorizationIn(message.payload) || this.client.authorization;
-        socket.greeted(bytesInFlight.claim(keyIn(this.client.authorization) ?? NO_KEY, socket.life));
+        socket.greeted(engine.bytesInFlight.claim(keyIn(this.client.authorization) ?? NO_KEY, socket.life));
         return void socket.say({ type: MessageType.ConnectionAck });
       case MessageType.Subscribe:
         if (!this.#isGreeted) return socket.close(CloseCode.Unauthorized, "Unauthorized");
@@ -141,24 +140,5 @@ export class Conversation {
     };
     answerOn(this.socket, id, run().catch(failure), exchange, exchanges);
     await room?.catch(() => {});
-  }
-}
-
-/** Clients put it at the top of their greeting or under `headers`, in any letter case. */
-function authorizationIn(params: Record<string, unknown> | null | undefined): unknown {
-  const given = Object.entries({ ...(params?.headers as object), ...params });
-  const value = given.findLast(([name, value]) => value && name.toLowerCase() === "authorization")?.[1];
-  // Anything else is refused as a key, so there is no need to keep it.
-  return typeof value === "string" ? value : Boolean(value);
-}
-
-function operationIdIn(message: Buffer): string | undefined {
-  try {
-    const span = findMembers(message, []).get("id");
-    const id: unknown =
-      span && span.end - span.start < KIB && JSON.parse(message.toString("utf8", span.start, span.end));
-    return typeof id === "string" ? id : undefined;
-  } catch {
-    return undefined;
   }
 }
