@@ -127,6 +127,19 @@ describe.each(DOORS)("over %s, a plugin", (door, send) => {
   });
 });
 
+test("a validation rule that a plugin makes for each request is applied to each", async () => {
+  const onValidate = ({ context, addValidationRule }) =>
+    addValidationRule((validation) => ({
+      Field: () =>
+        context.request.headers.has("x-refuse") ? validation.reportError(new GraphQLError("No.")) : undefined,
+    }));
+  const { query } = await mounted({ plugins: [{ onValidate }] });
+  expect(await query(USAGE)).toEqual(USAGE_ANSWER);
+  expect(codesOf(await query(USAGE, {}, { headers: { "x-refuse": "yes" } }))).toContain(
+    "GRAPHQL_VALIDATION_FAILED",
+  );
+});
+
 test("a plugin can answer a request itself, or read its body first", async () => {
   const onRequest = async ({ request, url, endResponse }) => {
     if (url.pathname === "/login") endResponse(Response.redirect("http://localhost/", 303));

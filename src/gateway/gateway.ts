@@ -19,6 +19,7 @@ import { useLenientParams } from "./plugins/use-lenient-params.ts";
 import { useRequestParser } from "./plugins/use-request-parser.ts";
 import { useRoutes } from "./plugins/use-routes.ts";
 import { useTrustedDocuments } from "./plugins/use-trusted-documents.ts";
+import { useValidation } from "./plugins/use-validation.ts";
 import type { Config } from "./settings.ts";
 import { openWebSocketDoor } from "./websocket/door.ts";
 
@@ -54,7 +55,6 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
   // Other people's code must never see a stand-in.
   const splices = plugins.length === 0 && !schema;
   const exchanges = new Exchanges({ config, bounds, engine, metrics, log, splices });
-  const documentCache = createDocumentCache();
   let allPlugins: Plugin[] = [];
 
   const yoga = createYoga<object, object>({
@@ -65,7 +65,8 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
       useHttpExchange(exchanges),
       useRequestParser(exchanges),
       ...(config.TRUSTED_DOCUMENTS ? [useTrustedDocuments(config.TRUSTED_DOCUMENTS)] : []),
-      useDocumentLimits(documentCache),
+      useDocumentLimits(),
+      useValidation(),
       useEngine(engine, exchanges),
       useAnswers(exchanges),
       ...plugins,
@@ -81,7 +82,11 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
       // Last, because the last is disposed of first, and operations that are finishing still use the others.
       { onDispose: () => exchanges.close() },
     ],
-    parserAndValidationCache: { documentCache, errorCache: { get: () => undefined, set() {} } },
+    parserAndValidationCache: {
+      documentCache: createDocumentCache(),
+      validationCache: false,
+      errorCache: { get: () => undefined, set() {} },
+    },
     // The plugins above do these. Yoga's health check can't be turned off, but no URL ends in a space.
     cors: false,
     graphiql: false,

@@ -2,19 +2,11 @@ import { type DocumentNode, Lexer, parse, Source, TokenKind } from "graphql";
 import type { Plugin } from "graphql-yoga";
 import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
 import { shapesOf } from "../../execution/document-shape.ts";
-import { failure } from "../../execution/errors.ts";
 
 const USE_A_VARIABLE = "Put a large value, such as a solver or a list of ids, in a variable.";
 
 function tooDeep() {
   return limitExceeded(`A document may be nested ${LIMITS.documentDepth} deep, and this one is deeper.`);
-}
-
-function tooRepetitive() {
-  return limitExceeded(
-    `Validating a document may take ${LIMITS.fieldComparisons} comparisons of fields and ` +
-      `${LIMITS.fragmentRevisits} repeat visits to fragments. Select each field once.`,
-  );
 }
 
 /** Before parsing, because the parser recurses and a few thousand brackets overflow its stack. */
@@ -61,16 +53,6 @@ function parseWithinLimits(text: string): DocumentNode {
 }
 
 /** The checks are part of parsing, so the parser's cache spares a repeated document them too. */
-export function useDocumentLimits(cache: { delete(text: string): void }): Plugin {
-  return {
-    onParse: ({ setParseFn }) => setParseFn(parseWithinLimits),
-    // Yoga keeps a document's errors with it, and a hundred of them far outweigh the document.
-    onValidate:
-      ({ params }) =>
-      ({ valid, result, setResult }) => {
-        if (!valid) cache.delete(params.documentAST.loc?.source.body);
-        // All that graphql-js says when it has spent one of its own two budgets.
-        if (result.at(-1)?.message === "Validation aborted.") setResult([...failure(tooRepetitive()).errors]);
-      },
-  };
+export function useDocumentLimits(): Plugin {
+  return { onParse: ({ setParseFn }) => setParseFn(parseWithinLimits) };
 }

@@ -1,0 +1,27 @@
+import { type DocumentNode, type GraphQLSchema, specifiedRules, validate } from "graphql";
+import type { Plugin } from "graphql-yoga";
+import { LIMITS, limitExceeded } from "../../base/limits.ts";
+import { failure } from "../../execution/errors.ts";
+
+const TOO_REPETITIVE =
+  `Validating a document may take ${LIMITS.fieldComparisons} comparisons of fields and ` +
+  `${LIMITS.fragmentRevisits} repeat visits to fragments. Select each field once.`;
+
+/**
+ * Remembers which documents have passed which rules. Yoga's own cache also keeps errors, which far outweigh a
+ * document, and tells rules apart by name, so it would skip one that a plugin makes for each request.
+ */
+export function useValidation(): Plugin {
+  const passed = new WeakMap<DocumentNode, { schema: GraphQLSchema; rules: readonly unknown[] }>();
+  const validateOnce: typeof validate = (schema, document, rules = specifiedRules, ...options) => {
+    const last = passed.get(document);
+    if (last?.schema === schema && rules.every((rule, index) => rule === last.rules[index])) return [];
+    const errors = validate(schema, document, rules, ...options);
+    if (errors.length === 0) passed.set(document, { schema, rules });
+    // All that graphql-js says when it has spent one of its two budgets.
+    return errors.at(-1)?.message === "Validation aborted."
+      ? failure(limitExceeded(TOO_REPETITIVE)).errors
+      : errors;
+  };
+  return { onValidate: ({ setValidationFn }) => setValidationFn(validateOnce) };
+}
