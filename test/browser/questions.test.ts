@@ -97,13 +97,15 @@ test("a report that a new Run has outdated offers nothing until it is updated", 
   await shown(details).toContain("Accepted");
   await open("Solvers");
   await shown(details).toContain("199 untried");
-  account.runs.unshift(runOf("b", "+++"));
+  account.runs.unshift(runOf("b", "++."));
   account.usage = { activity: { runsCreated: { total: 62 } } };
   await shown(details).toContain("A Run has begun or ended since this report");
   expect(await button("Run the untried").isDisabled()).toBe(true);
   await button("Update").click();
   await shown(details).toContain("197 untried");
   expect(await button("Run the untried").isEnabled()).toBe(true);
+  account.replace(runOf("b", "+++"));
+  await shown(details).toContain("A Run has begun or ended since this report");
 });
 
 test("a report that leaves older Runs out shows no coverage until the user reads on", async () => {
@@ -113,4 +115,6 @@ test("a report that leaves older Runs out shows no coverage until the user reads
   await shown(details).not.toMatch(/untried|could not be read/);
   await button("Read up to 200 Runs").click();
   await shown(details).toMatch(/52 Runs.*199 untried/);
+  await details.getByLabel("Since").fill("2026-10-06");
+  await shown(details).toMatch(/0 Runs since 2026-10-06 .* counts as untried\.$/);
 });

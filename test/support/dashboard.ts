@@ -27,10 +27,10 @@ export async function openDashboard(url, { key = KEY, viewport = undefined } = {
       await page.getByLabel("SAIR key").fill(text);
       await page.keyboard.press("Enter");
     },
-    async fillForm(outcome = /will hold/) {
+    async fillForm() {
       await dashboard.open("New Run");
       await page.getByLabel("Solver file").setInputFiles(SOLVER);
-      await page.getByText(outcome).waitFor();
+      await page.getByText("will hold").waitFor();
     },
   };
   if (key) await dashboard.useKey(key);

@@ -1,9 +1,10 @@
 import { activeRun, finishedRun, SMALL_POLICY, snapshots, solverParams, usage } from "./fixtures.ts";
 import { ok, page, refuse } from "./scripted-api.ts";
 
-const PROBLEMS = snapshots(1, SMALL_POLICY).flatMap((first) =>
-  Array.from({ length: 300 }, (_, position) => ({ ...first, position, problemId: `p${position}` })),
-);
+const PROBLEMS = snapshots(300, SMALL_POLICY).map((problem, index) => ({
+  ...problem,
+  problemId: `p${index}`,
+}));
 
 const RESULTS = {
   "+": { verdict: "true", judge: "accepted" },

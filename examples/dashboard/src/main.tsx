@@ -45,11 +45,13 @@ function App() {
           <Dashboard />
         </GatewayContext>
       ) : (
-        <main className="card empty">
-          <h2>Enter your SAIR key to see your Runs</h2>
-          <p className="quiet">
-            It stays in this tab's memory, and goes only to the gateway at {GATEWAY_URL}.
-          </p>
+        <main className="card">
+          <div className="empty">
+            <h2>Enter your SAIR key to see your Runs</h2>
+            <p className="quiet">
+              It stays in this tab's memory, and goes only to the gateway at {GATEWAY_URL}.
+            </p>
+          </div>
         </main>
       )}
     </>

@@ -12,7 +12,7 @@ export function Loading({ what }: { what: string }) {
 /** The gateway's message, with its times on the reader's clock. */
 export function sentenceOf(message: string, retryAt?: string | null): string {
   const sentence = withClockTimes(message);
-  return retryAt && sentence === message ? `${sentence} Try again at ${when(retryAt)}.` : sentence;
+  return retryAt && sentence === message ? `${sentence} This should lift at ${when(retryAt)}.` : sentence;
 }
 
 export const explain = ({ message, extensions }: GatewayError) => sentenceOf(message, extensions?.retryAt);

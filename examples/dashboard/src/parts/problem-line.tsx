@@ -15,12 +15,12 @@ export function ProblemLine({ problem, result, children }: ProblemLineProps) {
   ];
   return (
     <li>
-      <div>
+      <p className="implication">
         <code>{problem.lhsText}</code> <span className="quiet">implies</span> <code>{problem.rhsText}</code>
-        <p className="quiet">{facts.filter(Boolean).join(" · ")}</p>
-        {result?.errorSnippet && <p className="quiet snippet">{result.errorSnippet}</p>}
-      </div>
-      <div className="outcome">{children}</div>
+      </p>
+      <p className="quiet">{facts.filter(Boolean).join(" · ")}</p>
+      {result?.errorSnippet && <p className="quiet snippet">{result.errorSnippet}</p>}
+      <p className="outcome">{children}</p>
     </li>
   );
 }

@@ -30,13 +30,18 @@ export function useFit(wanted: number, offered: number | undefined, solverBytes:
   return { wanted, offered, isValid, answer, preflight, fits: isValid && preflight?.fits === true };
 }
 
+function roomFor(most: number, offered: number): string {
+  if (most === 0) return "No Run would fit now.";
+  return most < offered ? `Up to ${count(most, "problem")} would fit now.` : "The whole list would fit now.";
+}
+
 export function Fit({ fit, onCount }: { fit: ReturnType<typeof useFit>; onCount(count: number): void }) {
   const { wanted, offered = 0, isValid, answer, preflight } = fit;
   if (answer.errors) return <Failure what="What would fit" answer={answer} />;
   if (!preflight) return <Loading what="what would fit" />;
 
   const most = Math.min(offered, preflight.maxProblems ?? Infinity);
-  const room = most > 0 ? `Up to ${count(most, "problem")} would fit now.` : "No Run would fit now.";
+  const room = roomFor(most, offered);
   if (fit.fits) {
     return (
       <p className="notice plain" role="status">

@@ -64,7 +64,7 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
             value={earlierId}
             onChange={(event) => setEarlierId(event.target.value)}
           >
-            <option value="">{earlierId ? "Stop comparing" : "Compare with an earlier Run…"}</option>
+            <option value="">{earlierId ? "Stop comparing" : "Compare with…"}</option>
             {earlier.map((other) => (
               <option key={other.id} value={other.id}>
                 {other.params.solverName}, {clock(other.createdAt)}

@@ -20,17 +20,19 @@ interface SolversProps {
 export function Solvers({ setId, edit, runs, rerun }: SolversProps) {
   const [depth, setDepth] = useState(50);
   const [since, setSince] = useState("");
-  const [read, setRead] = useState<{ at: number; runs: RunRowFragment[] }>();
+  const [readAt, setReadAt] = useState(0);
   const answer = useAnswer(SolversDocument, { runs: depth, since: since || null, setId }, () =>
-    setRead({ at: Date.now(), runs }),
+    setReadAt(Date.now()),
   );
   const report = answer.data?.solvers;
   const deeper = DEPTHS.find((more) => more > depth);
 
-  const hasNewRun = !!read?.runs[0] && read.runs[0].id !== runs[0]?.id;
-  const hasEnded = ({ id, isFinished }: RunRowFragment) =>
-    !isFinished && runs.some((run) => run.id === id && run.isFinished);
-  const isOutdated = hasNewRun || read?.runs.some(hasEnded);
+  const wasFinished = new Map(
+    report?.solvers.flatMap(({ runs }) => runs.map((run) => [run.id, run.isFinished])),
+  );
+  const hasNewRun = runs[0] && !wasFinished.has(runs[0].id) && runs[0].createdAt >= since;
+  const isOutdated =
+    hasNewRun || runs.some(({ id, isFinished }) => isFinished && wasFinished.get(id) === false);
   // With older Runs left out, each coverage is an error that the notice below explains better.
   const errors = report?.hasOlderRuns && !answer.staleSince ? undefined : answer.errors;
 
@@ -59,11 +61,11 @@ export function Solvers({ setId, edit, runs, rerun }: SolversProps) {
       </div>
       <Failure what="The report" answer={{ ...answer, errors }} />
       {!report && !errors && <Loading what="your Runs, by solver" />}
-      {report && read && (
+      {report && (
         <p className="quiet">
           {count(report.runCount, "Run")}
           {since && ` since ${since} (UTC)`}, grouped by the exact bytes of their solver, as of{" "}
-          {clock(read.at)}.{since && " A problem that was run only before that day counts as untried."}
+          {clock(readAt)}.{since && " A problem that was run only before that day counts as untried."}
         </p>
       )}
       {report && isOutdated && (
