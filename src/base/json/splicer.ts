@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { KIB } from "../limits.ts";
 
 /** A shorter list is cheaper to encode again than to splice. */
 const MIN_SPLICED_ITEMS = 16;
+const MAX_JOINED_BYTES = 16 * KIB;
 
 /** Carries JSON that is already encoded into an exchange's next answer, past the executor and JSON.stringify. */
 export class Splicer {
@@ -39,8 +41,18 @@ export class Splicer {
         Buffer.from(piece.slice(piece.indexOf('"') + 1)),
       );
     }
-    return pieces;
+    return withSmallOnesJoined(pieces);
   }
+}
+
+/** Each piece costs a write, and WebSocket clients limit their number. Large ones are never copied. */
+function withSmallOnesJoined(pieces: Buffer[]): Buffer[] {
+  const runs: Buffer[][] = [[]];
+  for (const piece of pieces) {
+    if (piece.length > MAX_JOINED_BYTES) runs.push([piece], []);
+    else runs.at(-1)?.push(piece);
+  }
+  return runs.flatMap((run) => (run.length > 1 ? [Buffer.concat(run)] : run));
 }
 
 export function sizeOf(pieces: readonly Buffer[]): number {

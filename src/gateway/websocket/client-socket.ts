@@ -53,9 +53,8 @@ export class ClientSocket extends WebSocket {
 
   /** Sends one message. Resolves once it has left the process, which is what makes a slow subscriber skip states. */
   deliver(pieces: Buffer[]): Promise<void> {
-    const fragments = fragmentsOf(pieces);
-    const last = fragments.pop() as Buffer;
-    for (const fragment of fragments) this.send(fragment, { binary: false, fin: false });
+    const last = pieces.at(-1) as Buffer;
+    for (const piece of pieces.slice(0, -1)) this.send(piece, { binary: false, fin: false });
     const size = sizeOf(pieces);
     this.#count(size);
     this.#lastSending = new Promise((resolve) => this.send(last, { binary: false }, resolve)).then(() =>
@@ -127,14 +126,4 @@ export class ClientSocket extends WebSocket {
     // After a client's protocol error, ws closes the socket itself and drops whatever else arrives.
     this.on("error", () => stream.off("data", onData));
   }
-}
-
-/** Clients limit a message's fragments, so runs of small pieces are joined. Large ones go as they are. */
-function fragmentsOf(pieces: Buffer[]): Buffer[] {
-  const runs: Buffer[][] = [[]];
-  for (const piece of pieces) {
-    if (piece.length > SLACK_BYTES) runs.push([piece], []);
-    else runs.at(-1)?.push(piece);
-  }
-  return runs.flatMap((run) => (run.length > 1 ? [Buffer.concat(run)] : run));
 }
