@@ -98,7 +98,6 @@ const OTHERS = {
   "A comparison of two Runs": '{ run(id: "done-1") { comparedWith(runId: "done-2") { change } } }',
   "The failures of 25 Runs": page("unsolvedProblemIds"),
   "`solvers`, 50 Runs": "{ solvers { solvers { credits } } }",
-  "Coverage, 100 Runs": COVERAGE.replace("150", "100"),
   "`runUpdated` with results, first event": `subscription { runUpdated(id: "done") { ${WITH_RESULTS} } }`,
   "`runsUpdated`, first event": "subscription { runsUpdated { edges { node { status } } } }",
   "`createRun` with its Run and usage": `mutation { createRun(input: { solverName: "s", solverCode: "pass",
@@ -111,6 +110,14 @@ export async function timeOtherTrips(): Promise<void> {
   printHeader(1, "Calls / trips", "First time", "Again");
   for (const [index, [name, query]] of Object.entries(OTHERS).entries()) {
     const work = () => ask(`sair_${index}`, query);
+    printRow(name, await cost(work), await cost(work));
+  }
+  // Together they would be over the limit on calls.
+  for (const [name, query] of [
+    ["`solvers`, 150 Runs", "{ solvers(runs: 150) { runCount } }"],
+    ["Then their coverage", COVERAGE],
+  ] as const) {
+    const work = () => ask("sair_all", query);
     printRow(name, await cost(work), await cost(work));
   }
   await stop();

@@ -39,7 +39,7 @@ describe("calls / trips", () => {
     ["25 Runs of history", PAGE(), "26 / 2"],
     ["those with their results", PAGE(RESULTS), "51 / 3"],
     ["their failures", PAGE("unsolvedProblemIds params { solverCode problems { lhsText } }"), "51 / 3"],
-    ["a comparison", '{ run(id: "r0") { comparedWith(runId: "r1") { change } } }', "4 / 2"],
+    ["a comparison", '{ run(id: "r0") { comparedWith(runId: "r1") { change } } }', "4 / 1"],
     ["a problem set", '{ problems(setId: "hard2") { totalCount } }', "1 / 1"],
   ])("%s, and then the same for one call and one trip", async (_, text, firstCost) => {
     const { cost } = await counted(history(30));

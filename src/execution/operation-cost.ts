@@ -17,6 +17,7 @@ import { collectFields, collectSubfields } from "graphql/execution/collectFields
 import { badInput } from "../base/fault.ts";
 import { KIB, LIMITS, limitExceeded } from "../base/limits.ts";
 import { type Need, type Plan, USUAL_PROBLEMS_PER_RUN } from "../schema/field-cost.ts";
+import type { Loaders } from "../schema/loaders/loaders.ts";
 
 const USUAL_LEAF_BYTES = 10;
 const PUNCTUATION_BYTES = 4;
@@ -49,6 +50,7 @@ export interface OperationCost {
   /** What it holds of the API's answers while it works. */
   inputBytes: number;
   plan: Plan;
+  headStarts: ((loaders: Loaders) => Promise<unknown>)[];
 }
 
 const emptyPlan = (): Plan => ({ needs: new Set(), fields: new Map() });
@@ -65,7 +67,7 @@ export function costOf(
   for (const node of document.definitions) {
     if (node.kind === Kind.FRAGMENT_DEFINITION) fragments[node.name.value] = node;
   }
-  const total = { calls: 0, answerBytes: 0, inputBytes: 0, plan: emptyPlan() };
+  const total: OperationCost = { calls: 0, answerBytes: 0, inputBytes: 0, plan: emptyPlan(), headStarts: [] };
   let schemaFields = 0;
 
   function addFields(parent: GraphQLObjectType, selected: Selected, place: Place): void {
@@ -85,7 +87,9 @@ export function costOf(
   ) {
     const { cost = {} } = field.extensions;
     const args =
-      cost.items || cost.pageSize ? getArgumentValues(field, nodes[0] as FieldNode, variables) : {};
+      cost.items || cost.pageSize || cost.headStart
+        ? getArgumentValues(field, nodes[0] as FieldNode, variables)
+        : {};
     const values = place.objects * (cost.items?.(args, place.pageSize) ?? 1);
     const type = getNamedType(field.type);
     let calls = place.objects * (cost.calls ?? 0);
@@ -108,6 +112,8 @@ export function costOf(
         calls += values * (plan.needs.has("results") ? 2 : 1);
         total.inputBytes += values * heldBytesOf(plan.needs);
       }
+      const { headStart } = cost;
+      if (headStart && values > 0) total.headStarts.push((loaders) => headStart(args, loaders, plan.needs));
       // What a scan finds kept is held already, and it can't read more than the limit on calls.
       if (cost.isScan)
         total.inputBytes += Math.min(pageSize, LIMITS.operationCalls) * heldBytesOf(["results"]);

@@ -83,7 +83,11 @@ export function createOperations({
     const lease = key ? callers.lease(key) : undefined;
     context.loaders = new Loaders(operationOf(exchange, lease, cost, exchange.cancellation));
     try {
-      return await compiler.execute(args, operation);
+      const result = compiler.execute(args, operation);
+      // After the root fields have started theirs, which come first when calls are few.
+      if (operation.operation === "query")
+        for (const start of cost.headStarts) start(context.loaders).catch(() => {});
+      return await result;
     } finally {
       // The context lives until a slow client has taken the answer, and what was read need not.
       context.loaders.forget();

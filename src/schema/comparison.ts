@@ -1,4 +1,5 @@
 import type { ResultRow } from "../api/lists.ts";
+import { cleanId } from "../api/resource.ts";
 import { compare, type ResultChange } from "../rules/comparison.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
@@ -45,7 +46,13 @@ builder.objectField(RunType, "comparedWith", (t) =>
     args: {
       runId: t.arg.id({ required: true, description: "The other Run, which is usually the earlier one." }),
     },
-    extensions: costs({ calls: 2, needs: ["results"], items: () => USUAL_PROBLEMS_PER_RUN }),
+    extensions: costs({
+      calls: 2,
+      needs: ["results"],
+      items: () => USUAL_PROBLEMS_PER_RUN,
+      headStart: async ({ runId }, loaders, needs) =>
+        loaders.runs.load(cleanId(String(runId), "A Run id"), needs),
+    }),
     async resolve(run, { runId }, { loaders }, info) {
       const [before, after] = await Promise.all([
         loaders.run(runId, info).then((other) => loaders.results(other)),

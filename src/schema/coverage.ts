@@ -42,7 +42,10 @@ builder.objectField(SolverType, "coverage", (t) =>
       "What the solver has done of a set, and what is left. Null only with an error. It is one when " +
       "`hasOlderRuns` is true, because problems that you have paid for could come back as untried.",
     args: { setId: t.arg.id({ required: true, description: "The set, as for `problems`." }) },
-    extensions: costs({ needs: ["problemIds"] }),
+    extensions: costs({
+      needs: ["problemIds"],
+      headStart: async ({ setId }, loaders) => loaders.problemSet(String(setId)),
+    }),
     async resolve({ runs, hasOlderRuns }, { setId }, { loaders }) {
       if (hasOlderRuns) {
         throw badInput(

@@ -1,5 +1,6 @@
 import type { GraphQLResolveInfo } from "graphql";
 import type { Part } from "../api/run-parts.ts";
+import type { Loaders } from "./loaders/loaders.ts";
 
 type Args = Record<string, unknown>;
 
@@ -16,6 +17,8 @@ export interface FieldCost {
   calls?: number;
   /** What it loads of the Run above it. That is then read with the Run, and not in a call after it. */
   needs?: Need[];
+  /** A read that takes only its arguments. A query starts it at once, and not when the field's parent has come. */
+  headStart?: (args: Args, loaders: Loaders, needs: ReadonlySet<Need>) => Promise<unknown>;
   /** How many values it holds, when it is a list of objects. */
   items?: (args: Args, pageSize: number) => number;
   /** On a connection: how many items it holds. */
