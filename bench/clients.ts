@@ -3,7 +3,7 @@ import { WebSocket } from "ws";
 
 export interface Result {
   data?: Record<string, unknown> | null;
-  errors?: { extensions?: { code?: string } }[];
+  errors?: { message: string; extensions?: { code?: string } }[];
 }
 
 export interface Subscription {

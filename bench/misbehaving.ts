@@ -92,8 +92,8 @@ export const MISBEHAVING: Record<string, (url: string) => Promise<unknown>>[] = 
   {
     "Pipelined requests that are never read": async (url) => {
       const page = await (await fetch(url, { headers: { accept: "text/html" } })).text();
-      const script = new URL(/src="([^"]+graphiql\.js)"/.exec(page)?.[1] ?? "", url).pathname;
-      const get = `GET ${script} HTTP/1.1\r\nHost: gateway\r\n\r\n`;
+      const { pathname, search } = new URL(/<script[^>]* src="([^"]+)"/.exec(page)?.[1] ?? "", url);
+      const get = `GET ${pathname}${search} HTTP/1.1\r\nHost: gateway\r\n\r\n`;
       await stall(url, get + get + rawPost(byIds("params { problems { position } }", 250)));
     },
   },

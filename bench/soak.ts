@@ -33,15 +33,19 @@ const faults = {
 const rounds = new Map<string, number>();
 const endsAt = performance.now() + seconds * 1000;
 
+function refuse(key: string, message: string): void {
+  if (faults["Honest callers refused"]++ % 50 === 0) console.error(`${key} was refused: ${message}`);
+}
+
 function check(key: string, { data, errors = [] }: Result): void {
   totals["Honest answers and events"]++;
   for (const [signature] of JSON.stringify(data ?? null).matchAll(/[a-z]+_soak_\d+/g)) {
     if (signature === key) totals["Signed values checked"]++;
     else faults["Values of another key"]++;
   }
-  for (const { extensions: { code } = {} } of errors) {
+  for (const { message, extensions: { code } = {} } of errors) {
     if (!code || code === "INTERNAL_SERVER_ERROR") faults["Uncoded errors"]++;
-    else if (REFUSALS.includes(code)) faults["Honest callers refused"]++;
+    else if (REFUSALS.includes(code)) refuse(key, message);
     else totals["Errors passed on from the API"]++;
   }
 }

@@ -125,7 +125,7 @@ describe("finished Runs", () => {
   test("CACHE_MAX_MB counts the bytes that were never decoded", async () => {
     const params = largeParams();
     const routes = { "/usage": ok(usage()), "*": (call) => ok(finishedRun(call.id, { params }))(call) };
-    const { query, api } = await gatewayFor(routes, { CACHE_MAX_MB: "1" });
+    const { query, api } = await gatewayFor(routes, { CACHE_MAX_MB: "8" });
     for (const id of ["a", "b", "c", "c", "a"]) await query(`{ run(id: "${id}") { params { solverCode } } }`);
     expect(api.called()).toEqual(["/runs/a", "/runs/b", "/runs/c", "/usage", "/runs/a"]);
   });

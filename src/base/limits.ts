@@ -30,9 +30,11 @@ export const LIMITS = {
   reservedCalls: 20,
   idleKeys: 10_000,
   callsInFlight: 2_048,
-  bytesInFlight: 128 * MIB,
-  bytesPerKey: 32 * MIB,
-  arrivingBytes: 32 * MIB,
+  bytesInFlight: 96 * MIB,
+  bytesPerKey: 24 * MIB,
+  arrivingBytes: 16 * MIB,
+  heldDocumentBytes: 24 * MIB,
+  waitingOperations: 2_048,
   stalledClientMs: 30_000,
   sendingMs: 60_000,
   // These two are fixed in graphql-js.
@@ -45,6 +47,7 @@ export const LIMITS = {
   unsentLogBytes: 1 * MIB,
   littleCalls: 4,
   littleBytes: 1 * MIB,
+  littleDocumentBytes: 256 * KIB,
   littleStreams: 16,
   littleCreations: 100,
 } as const;

@@ -14,7 +14,7 @@ const COMPILED_BYTES_PER_SELECTION = 4 * KIB;
 /** Runs an operation with graphql-js, or with graphql-jit once it has proved to be a repeated one. */
 export class Compiler {
   readonly #runs = new WeakMap<OperationDefinitionNode, number>();
-  readonly #compiled = new LRUCache<OperationDefinitionNode, CompiledQuery>({ maxSize: 32 * MIB });
+  readonly #compiled = new LRUCache<OperationDefinitionNode, CompiledQuery>({ maxSize: 16 * MIB });
 
   execute(
     args: ExecutionArgs,

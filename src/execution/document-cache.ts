@@ -22,5 +22,5 @@ export function parsedBytes(document: DocumentNode): number {
 
 /** For Yoga's parser, whose own cache counts entries and would hold a gigabyte of large documents. */
 export function createDocumentCache(): LRUCache<string, DocumentNode> {
-  return new LRUCache({ maxSize: 32 * MIB, sizeCalculation: parsedBytes });
+  return new LRUCache({ maxSize: 16 * MIB, sizeCalculation: parsedBytes });
 }

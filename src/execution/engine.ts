@@ -34,7 +34,6 @@ export function createEngine(settings: EngineSettings, bounds: Bounds, metrics: 
   return {
     ...createOperations({
       callers,
-      bytesInFlight,
       maxStreams: settings.MAX_STREAMS,
       patienceMs: timeoutMs,
       metrics,

@@ -22,7 +22,8 @@ import type { Loaders } from "../schema/loaders/loaders.ts";
 const USUAL_LEAF_BYTES = 10;
 const PUNCTUATION_BYTES = 4;
 const INTROSPECTION_BYTES = 200_000;
-const CALL_BYTES = 4 * KIB;
+/** A read in the queue, and the error that it may end in. */
+const CALL_BYTES = 8 * KIB;
 /** What loaders hold of one Run. For the solver, that is the rest of the API's answer, of which it is a view. */
 const HELD_BYTES: Record<Need, number> = {
   summary: 4 * KIB,
@@ -114,9 +115,8 @@ export function costOf(
       }
       const { headStart } = cost;
       if (headStart && values > 0) total.headStarts.push((loaders) => headStart(args, loaders, plan.needs));
-      // What a scan finds kept is held already, and it can't read more than the limit on calls.
-      if (cost.isScan)
-        total.inputBytes += Math.min(pageSize, LIMITS.operationCalls) * heldBytesOf(["results"]);
+      // The results that a scan reads go on the shelf, and count there.
+      if (cost.isScan) total.inputBytes += pageSize * heldBytesOf(["summary", "problemIds"]);
       for (const need of plan.needs) place.plan.needs.add(need);
       // A plan is kept with its document, so it holds only what a resolver may ask about.
       if (plan.needs.size > 0 || cost.isListed || cost.pageSize || plan.fields.size > 0) {

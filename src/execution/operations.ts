@@ -1,7 +1,7 @@
 import type { ExecutionArgs, ExecutionResult } from "graphql";
 import type { Cancellation } from "../base/cancellation.ts";
-import type { Capacity } from "../base/capacity.ts";
-import { KIB, LIMITS } from "../base/limits.ts";
+import { Capacity, overloaded } from "../base/capacity.ts";
+import { KIB, LIMITS, limitExceeded } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import { keyIn, noUsableKey } from "../caller/bearer.ts";
 import type { Callers, Lease } from "../caller/callers.ts";
@@ -10,18 +10,16 @@ import { Loaders } from "../schema/loaders/loaders.ts";
 import type { Operation } from "../schema/loaders/operation.ts";
 import { admit } from "./admission.ts";
 import { Compiler } from "./compiler.ts";
-import { parsedBytes } from "./document-cache.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Exchange } from "./exchange.ts";
+import { HeldDocuments } from "./held-documents.ts";
 import type { OperationCost } from "./operation-cost.ts";
-import { Streams } from "./streams.ts";
 import { Turnstile } from "./turnstile.ts";
 
 const OPERATION_OVERHEAD_BYTES = 16 * KIB;
 
 export interface OperationServices {
   callers: Callers;
-  bytesInFlight: Capacity;
   maxStreams: number;
   /** How long an operation waits for room. */
   patienceMs: number;
@@ -38,16 +36,37 @@ function workingBytes({ answerBytes, inputBytes }: OperationCost, { splicer }: E
 }
 
 /** Admits each operation, ties it to its key's state, and runs it. */
-export function createOperations({
-  callers,
-  bytesInFlight,
-  maxStreams,
-  patienceMs,
-  metrics,
-}: OperationServices) {
+export function createOperations({ callers, maxStreams, patienceMs, metrics }: OperationServices) {
   const compiler = new Compiler();
   const turnstile = new Turnstile();
-  const streams = new Streams(maxStreams, bytesInFlight, metrics);
+  const documents = new HeldDocuments();
+  const streams = new Capacity(maxStreams, LIMITS.littleStreams);
+  const waitingOperations = new Capacity(LIMITS.waitingOperations, LIMITS.littleStreams);
+  let openStreams = 0;
+
+  async function waitForRoom(
+    key: string,
+    { cancellation, answerMemory }: Exchange,
+    bytes: number,
+  ): Promise<void> {
+    const waiting = cancellation.child();
+    try {
+      if (!waitingOperations.claim(key, waiting).tryAdd(1)) throw overloaded();
+      await answerMemory.add(bytes, patienceMs);
+    } finally {
+      waiting.cancel();
+    }
+  }
+
+  function openStream(key: string, life: Cancellation): void {
+    if (!streams.claim(key, life).tryAdd(1)) {
+      throw limitExceeded(
+        `This gateway holds ${maxStreams} open subscriptions (MAX_STREAMS), and has no more for this key.`,
+      );
+    }
+    metrics.openStreams(++openStreams);
+    life.onCancel(() => metrics.openStreams(--openStreams));
+  }
 
   function operationOf(
     exchange: Exchange,
@@ -77,9 +96,11 @@ export function createOperations({
     const { operation, cost } = admit(args, exchange);
     const key = keyIn(exchange.authorization);
     // Without a key nothing is read, so there is nothing to set aside.
-    const room =
-      key && exchange.answerMemory.add(workingBytes(cost, exchange) + parsedBytes(args.document), patienceMs);
-    if (room) await room;
+    if (key) {
+      documents.hold(key, args.document, exchange.cancellation);
+      const bytes = workingBytes(cost, exchange);
+      if (!exchange.answerMemory.tryAdd(bytes)) await waitForRoom(key, exchange, bytes);
+    }
     const lease = key ? callers.lease(key) : undefined;
     context.loaders = new Loaders(operationOf(exchange, lease, cost, exchange.cancellation));
     try {
@@ -102,7 +123,10 @@ export function createOperations({
     const { operation, cost } = admit(args, exchange);
     const key = keyIn(exchange.authorization);
     const life = exchange.cancellation.child();
-    if (key) streams.open(key, args.document, life);
+    if (key) {
+      documents.hold(key, args.document, life);
+      openStream(key, life);
+    }
     const lease = key ? callers.lease(key) : undefined;
     life.onCancel(() => lease?.release());
     const watcher = operationOf(exchange, lease, cost, life);

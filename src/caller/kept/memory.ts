@@ -16,6 +16,8 @@ export type Kind = keyof Kept;
 
 /** In the order in which they are given up: what is large and seldom selected goes first. */
 const KINDS = ["solver", "problems", "problemSet", "results", "summary"] as const satisfies Kind[];
+/** The large kinds get only a part, so that a process that reads many Runs is not always at its bound. */
+const SHARES: Partial<Record<Kind, number>> = { solver: 1 / 8, problems: 1 / 8 };
 const ENTRY_OVERHEAD_BYTES = 600;
 
 /** What one key has in memory. It has no way to name another key's. */
@@ -109,6 +111,7 @@ export class Memory {
     section.remove(section.find(entry.owner, entry.id));
     if (entry.bytes > this.maxBytes) return;
     section.add(entry);
+    while (section.bytes > this.maxBytes * (SHARES[kind] ?? 1)) section.evictFor(entry.owner);
     const sections = Object.values(this.#sections);
     for (const lowest of sections) {
       while (lowest.bytes > 0 && sections.reduce((sum, { bytes }) => sum + bytes, 0) > this.maxBytes) {

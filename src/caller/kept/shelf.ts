@@ -96,7 +96,7 @@ export class Shelf {
     const { run, parts } = answer;
     if (!isFinal(run)) return;
     try {
-      this.keepPart(answer, "solver");
+      // They must be decoded for their ids anyway. The solver is kept only by one who selects it.
       this.keepPart(answer, "problems");
     } catch (error) {
       // A damaged part fails the fields that select it, and no others.

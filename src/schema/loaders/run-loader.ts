@@ -1,4 +1,4 @@
-import { type Run, runResource } from "../../api/run.ts";
+import { isFinal, type Run, runResource } from "../../api/run.ts";
 import type { Part, PartValues } from "../../api/run-parts.ts";
 import type { Need } from "../field-cost.ts";
 import { loaderOf } from "./loader-of.ts";
@@ -82,15 +82,17 @@ export class RunLoader {
 
   async #read(runId: string): Promise<Run> {
     const answer = await this.reads.send(runResource(runId));
+    const { shelf } = this.operation.caller();
     const { needs, parts } = this.#wantedOf(runId);
     for (const part of PARTS) {
       if (!needs.has(part)) continue;
       try {
         Object.assign(parts, { [part]: answer.parts[part] });
-        // Later events come with no parts, and find them there.
-        if (this.operation.isWatcher) this.operation.caller().shelf.keepPart(answer, part);
+        // A subscription's later events come with no parts, and find them there.
+        if (isFinal(answer.run) ? part === "solver" : this.operation.isWatcher) shelf.keepPart(answer, part);
       } catch (error) {
         parts[part] = error as Error;
+        shelf.dropRun(runId);
       }
     }
     return answer.run;
