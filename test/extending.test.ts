@@ -25,7 +25,7 @@ const solverLength = async (run, _, { loaders }) => (await loaders.solverCode(ru
 
 test.each([
   ["says that it needs the solver", { cost: { needs: ["solver"] } }, ["/runs/done", "/runs/live"]],
-  ["forgets to", {}, ["/runs/done", "/runs/live", "/runs/live"]],
+  ["forgets to", {}, ["/runs/done", "/runs/done", "/runs/live", "/runs/live"]],
 ])("a field that %s works on Runs of real size", async (_, extensions, calls) => {
   const options = withField("Run", "solverLength: Int", { resolve: solverLength, extensions });
   const { query, api } = await gatewayFor(routes(), {}, undefined, options);

@@ -59,13 +59,14 @@ describe("nothing costly happens before it is checked", () => {
   test("a key can't queue more than 2,000 reads", async () => {
     const { query, api } = await gatewayFor({ "*": hang });
     const leaving = new AbortController();
-    for (const prefix of "abcdefgh")
-      query(many(), { ids: ids(250, prefix) }, { signal: leaving.signal }).catch(() => {});
+    const sets = (prefix) =>
+      `{ ${ids(250, prefix).map((id) => `${id}: problems(setId: "${id}") { totalCount }`)} }`;
+    for (const prefix of "abcdefgh") query(sets(prefix), {}, { signal: leaving.signal }).catch(() => {});
     await expect.poll(() => api.calls).toHaveLength(32);
     await quiet(api, 200);
-    const last = query(many(), { ids: ids(250) });
+    const last = query(sets("z"));
     await quiet(api, 200);
-    api.routes["*"] = ok(activeRun("r"));
+    api.routes["*"] = ok({ items: [] });
     leaving.abort();
     expect(codesOf(await last)).toEqual(Array(218).fill("OVERLOADED"));
   });

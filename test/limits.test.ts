@@ -243,7 +243,7 @@ describe("the process as a whole", () => {
       (index) => ({ query: watch("r"), variables: { junk: `${index}`.padEnd(60_000) } }),
       110_000,
     ],
-    ["documents", (index) => ({ query: `${watch("r")} #${index}${"\n#".repeat(2_400)}` }), 1_000_000],
+    ["documents", (index) => ({ query: `${watch("r")} #${index}${"\n#".repeat(50_000)}` }), 10_000_000],
   ])("counts the %s that open streams keep alive", async (_, operation, bytesInFlight) => {
     const { webSocket } = await gatewayFor(
       { "/runs/r": ok(activeRun("r")) },

@@ -7,7 +7,6 @@ import type { Transport } from "../base/metrics.ts";
 export interface Exchange {
   requestId: string;
   transport: Transport;
-  method: "GET" | "POST";
   authorization: unknown;
   /** The door cancels it once the answer has been sent, or the client has gone. */
   cancellation: Cancellation;

@@ -75,7 +75,6 @@ export function useHttpExchange(exchanges: Exchanges): HttpPlugin {
       const exchange = exchanges.open({
         requestId,
         transport: "http",
-        method: request.method === "GET" ? "GET" : "POST",
         authorization: request.headers.get("authorization"),
         cancellation: new Cancellation(),
         mayMutate: json !== undefined,

@@ -119,7 +119,6 @@ export class Conversation {
       ...this.client,
       cancellation,
       transport: "websocket",
-      method: "POST",
       mayMutate: false,
       mayStream: true,
     });
