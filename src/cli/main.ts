@@ -44,7 +44,7 @@ async function main(): Promise<void> {
   const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
   const log = createLog(config.LOG_LEVEL);
 
-  const demo = flags.demo ? await (await import("../demo/server.ts")).startDemo() : undefined;
+  const demo = flags.demo ? await (await import("../demo/index.ts")).startDemo() : undefined;
   const gateway = await serve(demo ? { ...config, SAIR_API_URL: new URL(demo.apiUrl) } : config, {
     log,
     demo,

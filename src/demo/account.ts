@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { usageResource } from "../api/usage.ts";
 import { preflight } from "../rules/preflight.ts";
-import { PROBLEM_SETS, PROBLEMS } from "./catalogue.ts";
+import { equationsOf, PROBLEM_SETS, PROBLEMS } from "./catalogue.ts";
 import { type DemoRun, paramsOf, resultsAt, stateAt } from "./demo-run.ts";
 import { usageAt } from "./demo-usage.ts";
-import { LIVE_RUN_ID, startingRuns } from "./history.ts";
 
 const QUEUE_MS = 1_500;
 const LONGEST_RUN_MS = 30_000;
+/** A longer gap between two reads of a Run means that nobody was watching it. */
+const LONGEST_WATCHED_GAP_MS = 10_000;
 
 /** An answer in the API's error envelope. */
 export class Refusal extends Error {
@@ -28,9 +29,15 @@ const newRun = z.strictObject({
   problemIds: z.array(z.string()),
 });
 
-/** The demo's one account. Each method gives the `data` of a route. */
+/** One key's account. Each method gives the `data` of a route. */
 export class Account {
-  readonly #runs = startingRuns(Date.now());
+  readonly #runs: DemoRun[] = [];
+
+  /** Puts those of `runs` that it lacks at the top of its history. */
+  include(runs: DemoRun[]): this {
+    this.#runs.unshift(...runs.filter(({ runId }) => !this.#runs.some((run) => run.runId === runId)));
+    return this;
+  }
 
   usage() {
     return usageAt(this.#runs, Date.now());
@@ -38,9 +45,13 @@ export class Account {
 
   run(runId: string) {
     const run = this.#find(runId);
-    // It sets off when first looked at, so that a newcomer finds it under way however long ago the demo started.
-    if (runId === LIVE_RUN_ID && run.startsAt === Infinity) run.startsAt = Date.now();
-    return { ...stateAt(run, Date.now()), params: paramsOf(run) };
+    const now = Date.now();
+    // It works only while it is watched, so that a newcomer finds it moving however long ago the demo started.
+    if (run.endless && now > run.endless.lastReadAt) {
+      run.endless.watchedMs += Math.min(now - run.endless.lastReadAt, LONGEST_WATCHED_GAP_MS);
+      run.endless.lastReadAt = now;
+    }
+    return { ...stateAt(run, now), params: paramsOf(run) };
   }
 
   history() {
@@ -54,7 +65,7 @@ export class Account {
   problems(setId: string) {
     const problems = PROBLEM_SETS.get(setId);
     if (!problems) throw new Refusal(404, "NOT_FOUND", "No such problem set.");
-    return problems.map(({ id }) => ({ id }));
+    return problems.map((problem) => ({ id: problem.id, ...equationsOf(problem) }));
   }
 
   create(body: unknown) {

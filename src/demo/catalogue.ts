@@ -66,16 +66,16 @@ const PROOF_POLICY = {
   ),
 };
 
+export function equationsOf({ lhs, rhs }: DemoProblem) {
+  return { isCustom: false, lhsName: lhs.name, lhsText: lhs.text, rhsName: rhs.name, rhsText: rhs.text };
+}
+
 /** The problems as a Run's `params` lists them. */
 export function snapshotsOf(problems: DemoProblem[], proofPolicy = PROOF_POLICY) {
-  return problems.map(({ id, lhs, rhs }, position) => ({
+  return problems.map((problem, position) => ({
     position,
-    problemId: id,
-    isCustom: false,
-    lhsName: lhs.name,
-    lhsText: lhs.text,
-    rhsName: rhs.name,
-    rhsText: rhs.text,
+    problemId: problem.id,
+    ...equationsOf(problem),
     proofPolicy,
   }));
 }

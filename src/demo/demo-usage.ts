@@ -9,9 +9,11 @@ const USD_PER_DAY = 2;
 const sum = (amounts: Big.BigSource[]) => amounts.reduce<Big>((total, amount) => total.plus(amount), Big(0));
 const left = (limit: number, used: Big) => Math.max(Big(limit).minus(used).toNumber(), 0);
 
+export const startOfDay = (time: number) => time - (time % DAY_MS);
+
 /** The account's usage, worked out from its Runs by the documented rules. */
 export function usageAt(runs: DemoRun[], now: number) {
-  const dayStart = now - (now % DAY_MS);
+  const dayStart = startOfDay(now);
   const resetsAt = iso(dayStart + DAY_MS);
   const today = runs.filter((run) => run.createdAt >= dayStart).map((run) => stateAt(run, now));
   const settled = today.filter(({ credits }) => credits.charged !== null);

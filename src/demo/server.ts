@@ -2,11 +2,10 @@ import { createServer, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { PLAYGROUND_PATH } from "../api/resource.ts";
 import { listen } from "../base/listen.ts";
-import { Account, Refusal } from "./account.ts";
+import { type Account, Refusal } from "./account.ts";
 import { MODEL } from "./demo-run.ts";
-import { FINISHED_RUN_ID, LIVE_RUN_ID } from "./history.ts";
-
-const KEY = "demo";
+import { COVERED_SET, EARLIER_RUN_ID, FINISHED_RUN_ID, LIVE_RUN_ID } from "./history.ts";
+import { KEY, Keys } from "./keys.ts";
 
 /** The cursor names the page's last item, so that a new Run at the top of a list shifts nothing. */
 function pageOf(all: object[], search: URLSearchParams) {
@@ -20,9 +19,6 @@ function pageOf(all: object[], search: URLSearchParams) {
 }
 
 async function answer(account: Account, request: IncomingMessage): Promise<unknown> {
-  if (request.headers.authorization !== `Bearer ${KEY}`) {
-    throw new Refusal(401, "UNAUTHORIZED", `This is the demo, and its only key is "${KEY}".`);
-  }
   const { pathname, searchParams } = new URL(request.url ?? "", "http://demo");
   const [, collection, id, part] = pathname.slice(PLAYGROUND_PATH.length).split("/").map(decodeURIComponent);
   if (collection === "usage") return account.usage();
@@ -34,29 +30,36 @@ async function answer(account: Account, request: IncomingMessage): Promise<unkno
     : pageOf(account.history(), searchParams);
 }
 
-/** A stand-in Playground on loopback, which the gateway reads through its real REST client. */
+/** Starts a stand-in Playground on loopback, which the gateway reads through its real REST client. */
 export async function startDemo() {
-  const account = new Account();
+  const keys = new Keys();
   const server = createServer(async (request, response) => {
-    response.setHeader("content-type", "application/json");
+    const key = request.headers.authorization?.replace(/^Bearer /, "") ?? "";
+    // Node's own date would ignore a test's clock.
+    const headers = {
+      "content-type": "application/json",
+      date: new Date().toUTCString(),
+      ...keys.countCall(key),
+    };
     try {
-      response.end(JSON.stringify({ ok: true, data: await answer(account, request) }));
+      const body = JSON.stringify({ ok: true, data: await answer(keys.accountOf(key), request) });
+      response.writeHead(200, headers).end(body);
     } catch (error) {
       const { status, code, message } =
         error instanceof Refusal ? error : new Refusal(400, "MALFORMED", "Bad request.");
-      response.writeHead(status).end(JSON.stringify({ ok: false, error: { code, message } }));
+      response.writeHead(status, headers).end(JSON.stringify({ ok: false, error: { code, message } }));
     }
   });
   return {
-    apiUrl: new URL(await listen(server, "127.0.0.1", 0)),
+    /** The value for SAIR_API_URL. */
+    apiUrl: await listen(server, "127.0.0.1", 0),
     key: KEY,
     liveRunId: LIVE_RUN_ID,
     finishedRunId: FINISHED_RUN_ID,
+    /** The finished Run's problems, by an earlier version of its solver. */
+    earlierRunId: EARLIER_RUN_ID,
     model: MODEL,
-    problemIds: account
-      .problems("hard2")
-      .slice(0, 5)
-      .map(({ id }) => id),
-    stop: () => server.close().closeAllConnections(),
+    problemIds: COVERED_SET.slice(0, 5).map(({ id }) => id),
+    stop: () => new Promise<void>((resolve) => server.close(() => resolve()).closeAllConnections()),
   };
 }

@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { serve } from "../../src/cli/serve.ts";
-import { startDemo } from "../../src/demo/server.ts";
+import { startDemo } from "../../src/demo/index.ts";
 import { readConfig } from "../../src/gateway/settings.ts";
 import { clientOf } from "./client.ts";
 import { scriptedApi } from "./scripted-api.ts";

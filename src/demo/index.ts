@@ -1,0 +1,1 @@
+export { startDemo } from "./server.ts";
