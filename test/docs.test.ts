@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { KIB, LIMITS, MIB } from "../src/base/limits.ts";
 import { examples } from "../src/gateway/graphiql/examples.ts";
 import { SETTING_NAMES } from "../src/gateway/settings.ts";
 import { codesOf } from "./support/client.ts";
@@ -44,6 +45,16 @@ test.each(["dashboard/src/socket.ts", "clients/apollo.ts", "clients/urql.ts", "c
     expect(read("docs/frontends.md")).toContain(read(`examples/${file}`));
   },
 );
+
+test("the page of limits has each limit in the code, and no other", () => {
+  const UNITS = { "": 1, KiB: KIB, MiB: MIB, MB: 1e6, s: 1_000 };
+  const rows = read("docs/limits.md").matchAll(/^\|[^|]+\| ([\d,]+) ?(\w*) \|.*`(\w+)` \|$/gm);
+  const documented = [...rows].map(([, amount, unit, name]) => [
+    name,
+    amount.replaceAll(",", "") * UNITS[unit],
+  ]);
+  expect(documented.sort()).toEqual(Object.entries(LIMITS).sort());
+});
 
 test("every setting is documented", () => {
   expect(SETTING_NAMES.filter((name) => !read("docs/settings.md").includes(`| \`${name}\` |`))).toEqual([]);
