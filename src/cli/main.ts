@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { setFlagsFromString } from "node:v8";
 import { VERSION } from "../base/version.ts";
 import { readConfig, SETTING_NAMES, SettingError } from "../gateway/settings.ts";
+import { boundGarbage } from "./garbage.ts";
 
 const HELP = `sair-graphql ${VERSION}: a GraphQL gateway for the SAIR Stage 2 Playground
 
@@ -37,8 +37,7 @@ async function main(): Promise<void> {
   if (flags.version) return console.log(VERSION);
   const config = readConfig({ ...process.env, PORT: flags.port ?? process.env.PORT });
 
-  // On a machine with memory to spare, V8 lets garbage grow to three times what is in use before it collects.
-  setFlagsFromString("--heap-growing-percent=30");
+  boundGarbage();
   // graphql-js reads this as it loads, and otherwise slows every type check to look for a second copy of itself.
   process.env.NODE_ENV ??= "production";
   const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
