@@ -4,7 +4,7 @@ import { Fault, isFault } from "../base/fault.ts";
 import type { ApiOutcome, Metrics } from "../base/metrics.ts";
 import { unreachable } from "./connection-faults.ts";
 import type { ProxySettings } from "./dispatchers.ts";
-import { clockLeadOf, type RateLimit, rateLimitOf } from "./rate-limit.ts";
+import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
 import { outcomeUnknown, refusalIn, timedOut } from "./refusals.ts";
 import type { Resource } from "./resource.ts";
 import { dataDecoder } from "./shapes.ts";
@@ -112,7 +112,7 @@ function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, k
   if (outcome.status >= 300) return refusalIn(outcome, key, resource.route);
   try {
     if (outcome.body instanceof Fault) throw outcome.body;
-    return resource.decode(outcome.body, outcome.sentAt + clockLeadOf(outcome));
+    return resource.decode(outcome.body, outcome.sentAt + outcome.clockLead);
   } catch (error) {
     if (error instanceof Fault)
       return new Fault(error.code, error.message, { upstreamStatus: outcome.status });

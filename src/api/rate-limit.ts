@@ -35,14 +35,12 @@ function dateIn(header: Header): number {
 }
 
 /** How far the API's clock is ahead of ours. Its `Date` is cut to the second, so a little behind is level. */
-export function clockLeadOf({ headers, receivedAt }: Answer): number {
-  const lead = dateIn(headers.date) - receivedAt;
+export function clockLeadOf(date: Header, receivedAt: number): number {
+  const lead = dateIn(date) - receivedAt;
   return lead > 0 || lead < -CLOCK_SLACK_MS ? lead : 0;
 }
 
-export function rateLimitOf(answer: Answer): RateLimit {
-  const { status, headers, receivedAt: now } = answer;
-  const lead = clockLeadOf(answer);
+export function rateLimitOf({ status, headers, receivedAt: now, clockLead: lead }: Answer): RateLimit {
   const isAhead = (time: number) => time > now && time < now + FURTHEST_MS;
   const limit = countIn(headers["x-ratelimit-limit"]) || undefined;
   const remaining = countIn(headers["x-ratelimit-remaining"]);

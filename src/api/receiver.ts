@@ -5,6 +5,7 @@ import type { Cancellation } from "../base/cancellation.ts";
 import type { Claim } from "../base/capacity.ts";
 import type { Fault } from "../base/fault.ts";
 import { KIB, LIMITS, MIB } from "../base/limits.ts";
+import { clockLeadOf } from "./rate-limit.ts";
 import { invalidResponse } from "./shapes.ts";
 import type { Answer, NoAnswer } from "./transport.ts";
 
@@ -19,7 +20,13 @@ const USUAL_LARGE_BYTES = 640 * KIB;
 /** Collects one answer. A large one waits in the socket, where it costs no memory of ours, until there is room. */
 export class Receiver implements Dispatcher.DispatchHandler {
   #controller: Dispatcher.DispatchController | undefined;
-  readonly #head = { status: 0, headers: {} as IncomingHttpHeaders, sentAt: Date.now(), receivedAt: 0 };
+  readonly #head = {
+    status: 0,
+    headers: {} as IncomingHttpHeaders,
+    sentAt: Date.now(),
+    receivedAt: 0,
+    clockLead: 0,
+  };
   #chunks: Buffer[] = [];
   #size = 0;
   #memory: Claim | undefined;
@@ -47,6 +54,7 @@ export class Receiver implements Dispatcher.DispatchHandler {
     this.#head.status = status;
     this.#head.headers = headers;
     this.#head.receivedAt = Date.now();
+    this.#head.clockLead = clockLeadOf(headers.date, this.#head.receivedAt);
   }
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
@@ -66,7 +74,9 @@ export class Receiver implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     if (this.#isDone) return;
-    const body = decompress(Buffer.concat(this.#chunks, this.#size), this.#head.headers["content-encoding"]);
+    const [only] = this.#chunks;
+    const whole = only?.length === this.#size ? only : Buffer.concat(this.#chunks, this.#size);
+    const body = decompress(whole, this.#head.headers["content-encoding"]);
     this.#finish({ body, ...this.#head });
   }
 

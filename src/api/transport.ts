@@ -27,6 +27,8 @@ export interface Answer {
   /** Decompressed, or the reason why it can't be read. The status holds either way. */
   body: Buffer | Fault;
   sentAt: number;
+  /** How far the API's clock is ahead of ours. */
+  clockLead: number;
   /** When the headers came. */
   receivedAt: number;
 }

@@ -1,4 +1,3 @@
-import { busyTable } from "./busy-table.ts";
 import type { Cancellation } from "./cancellation.ts";
 import { Fault } from "./fault.ts";
 
@@ -18,7 +17,7 @@ interface Waiter {
  */
 export class Capacity {
   #used = 0;
-  readonly #held = busyTable<number>();
+  readonly #held = new Map<string, number>();
   readonly #waiters = new Set<Waiter>();
 
   constructor(
@@ -47,8 +46,8 @@ export class Capacity {
   count(holder: string, amount: number): void {
     const held = this.heldBy(holder) + amount;
     this.#used += amount;
-    if (held > 0) this.#held[holder] = held;
-    else delete this.#held[holder];
+    if (held > 0) this.#held.set(holder, held);
+    else this.#held.delete(holder);
     if (amount < 0) this.#admitWaiters();
   }
 
@@ -59,7 +58,7 @@ export class Capacity {
   }
 
   heldBy(holder: string): number {
-    return this.#held[holder] ?? 0;
+    return this.#held.get(holder) ?? 0;
   }
 
   #isOverItsShare(held: number, amount: number): boolean {

@@ -44,8 +44,12 @@ export const RunResultType = builder.objectRef<RunResult>("RunResult").implement
       nullable: true,
       description: "The Run's own snapshot of the problem. Null if it has none with this id.",
       extensions: costs({ needs: ["problems"] }),
-      resolve: async ({ row, among }, _, { loaders }) =>
-        snapshotOf(row.problemId, await loaders.problems(among.run)),
+      resolve({ row, among }, _, { loaders }) {
+        // A promise for each of a hundred rows would cost more than all else about them.
+        const problems = loaders.problems(among.run);
+        const find = (all: ProblemSnapshot[]) => snapshotOf(row.problemId, all);
+        return problems instanceof Promise ? problems.then(find) : find(problems);
+      },
     }),
     accepted: t.boolean({
       nullable: true,

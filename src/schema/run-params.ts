@@ -68,10 +68,11 @@ export const RunParamsType = builder.objectRef<Run>("RunParams").implement({
     solverCode: t.string({
       description: "The solver's source, exactly as submitted. It can be 500 KB.",
       extensions: costs({ bytes: USUAL_SOLVER_BYTES, needs: ["solver"] }),
-      async resolve(run, _, { loaders }) {
+      resolve(run, _, { loaders }) {
         const { splicer } = loaders.operation;
-        const solver = await loaders.runs.part(run.askedId, "solver");
-        return splicer && typeof solver !== "string" ? splicer.standIn(solver) : loaders.solverCode(run);
+        const solver = loaders.runs.part(run.askedId, "solver");
+        if (typeof solver === "string") return solver;
+        return splicer && Buffer.isBuffer(solver) ? splicer.standIn(solver) : loaders.solverCode(run);
       },
     }),
     solverSizeBytes: t.int({

@@ -109,7 +109,10 @@ export class Loaders {
   async createRun(input: NewRun, intent: Intent): Promise<Created> {
     const { operation } = this;
     try {
-      return await this.reads.count(() => operation.caller().createRun(input, intent, operation));
+      this.reads.count();
+      return await operation.caller().createRun(input, intent, operation);
+    } catch (error) {
+      throw this.reads.heed(error);
     } finally {
       this.forget();
     }

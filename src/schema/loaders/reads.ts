@@ -35,11 +35,12 @@ export class Reads {
     this.#privateReadsInFlight += weight;
     try {
       const isEarly = this.#calls < LIMITS.earlyReads;
-      const value = await this.count(() =>
-        caller().read(resource, { cancellation, isWatcher, isEarly, stage }),
-      );
+      this.count();
+      const value = await caller().read(resource, { cancellation, isWatcher, isEarly, stage });
       if (weight > 0) this.#isKeyAccepted = true;
       return value;
+    } catch (error) {
+      throw this.heed(error);
     } finally {
       this.#privateReadsInFlight -= weight;
       this.#onReadEnded?.();
@@ -52,8 +53,8 @@ export class Reads {
     if (this.#keyRefusal) throw this.#keyRefusal;
   }
 
-  /** Makes one call, within the operation's limit. */
-  count<Value>(call: () => Promise<Value>): Promise<Value> {
+  /** Throws unless the operation may make one more call. */
+  count(): void {
     this.assertMayCall();
     if (++this.#calls > LIMITS.operationCalls) {
       throw limitExceeded(
@@ -61,10 +62,12 @@ export class Reads {
           "and results that it has read are kept, so asking again goes on from there.",
       );
     }
-    return call().catch((error: unknown) => {
-      if (isFault(error, "UNAUTHENTICATED")) this.#keyRefusal = error;
-      throw error;
-    });
+  }
+
+  /** Notes a call's failure, and gives it back. */
+  heed(error: unknown): unknown {
+    if (isFault(error, "UNAUTHENTICATED")) this.#keyRefusal = error;
+    return error;
   }
 
   /** For an event, whose state the API has just sent to this key. */
