@@ -33,9 +33,11 @@ interface Entry {
   id: string;
   value: unknown;
   bytes: number;
+  /** Since it last came up for eviction. */
+  wasUsed?: boolean;
 }
 
-/** Every key's entries of one kind. Maps and Sets keep their order, which here is that of last use. */
+/** Every key's entries of one kind. Maps and Sets keep their order, which here is that of eviction. */
 class Section {
   bytes = 0;
   readonly #all = new Set<Entry>();
@@ -68,12 +70,17 @@ class Section {
     if (own.entries.size === 0) this.#owners.delete(entry.owner);
   }
 
-  /** The least recently used, unless its owner has less here than the newcomer, who then gives up its own. */
+  /**
+   * The oldest goes, unless its owner has less here than the newcomer, who then gives up its own.
+   * One that has been used goes to the back instead.
+   */
   evictFor(newcomer: string): void {
     const [oldest] = this.#all;
     const [own] = this.entriesOf(newcomer);
     const bytesOf = (owner = "") => this.#owners.get(owner)?.bytes ?? 0;
-    this.remove(bytesOf(oldest?.owner) < bytesOf(newcomer) ? own : oldest);
+    const entry = bytesOf(oldest?.owner) < bytesOf(newcomer) ? own : oldest;
+    this.remove(entry);
+    if (entry?.wasUsed) this.add(Object.assign(entry, { wasUsed: false }));
   }
 }
 
@@ -91,10 +98,8 @@ export class Memory {
     return {
       get<Which extends Kind>(kind: Which, id: string) {
         const entry = sections[kind].find(owner, id);
-        if (!entry) return undefined;
-        sections[kind].remove(entry);
-        sections[kind].add(entry);
-        return entry.value as Kept[Which];
+        if (entry) entry.wasUsed = true;
+        return entry?.value as Kept[Which] | undefined;
       },
       set: (kind, id, value) =>
         this.#set(kind, { owner, id, value, bytes: ENTRY_OVERHEAD_BYTES + heapBytesOf(value) }),
