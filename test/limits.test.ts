@@ -81,6 +81,12 @@ const OVER_THE_LIMIT = [
     many(`params { problems { ${"a".repeat(60_000)}: position } }`),
     { ids: ids(3) },
   ],
+  ["90 reports", "16 MB", `{ ${times(90, (n) => `a${n}: solvers { runCount }`)} }`],
+  [
+    "100 coverages",
+    "16 MB",
+    `{ solvers { solvers { ${times(100, (n) => `a${n}: coverage(setId: 1) { __typename }`)} } } }`,
+  ],
   ["two __schema fields", "1 `__schema`", "{ a: __schema { description } b: __schema { description } }"],
   [
     "an alias inside introspection",

@@ -165,6 +165,15 @@ test("a Run that settles refreshes the key's usage subscribers", async () => {
   expect(stream.events.map(({ data }) => data.usageUpdated.activity.runsCreated.total)).toEqual([20, 21]);
 });
 
+test("once a scan has spent the budget, watchers leave some of its last calls to queries", async () => {
+  const { subscribe, query, entries, advance } = await simulation(() => callLimit(100, 24 * HOUR));
+  for (let index = 0; index < 100; index++) entries.push(judgedRun(`live${index}`, "-"));
+  subscribe('subscription { runUpdated(id: "live0") { id } }');
+  await query("{ solvers(runs: 120) { runCount } }");
+  await advance(HOUR, 20_000);
+  expect((await query("{ usage { id } }")).errors).toBeUndefined();
+});
+
 test("a poll that gets through starts the ten minutes of patience again", async () => {
   const { subscribe, query, api } = await gatewayFor({ "/runs/r": ok(activeRun("r")) }, REAL_PACE);
   const advance = simulatedClock(api);

@@ -96,9 +96,9 @@ export function costOf(
     let calls = place.objects * (cost.calls ?? 0);
     for (const need of cost.needs ?? []) place.plan.needs.add(need);
 
-    if (isLeafType(type)) {
-      total.answerBytes += values * (cost.bytes ?? USUAL_LEAF_BYTES);
-    } else {
+    total.answerBytes += values * (cost.bytes ?? (isLeafType(type) ? USUAL_LEAF_BYTES : 0));
+
+    if (!isLeafType(type)) {
       const plan = place.plan.fields.get(responseKey) ?? emptyPlan();
       for (const need of cost.needs ?? []) plan.needs.add(need);
       const pageSize = cost.pageSize?.(args) ?? 0;
@@ -117,6 +117,7 @@ export function costOf(
       if (headStart && values > 0) total.headStarts.push((loaders) => headStart(args, loaders, plan.needs));
       // The results that a scan reads go on the shelf, and count there.
       if (cost.isScan) total.inputBytes += pageSize * heldBytesOf(["summary", "problemIds"]);
+
       for (const need of plan.needs) place.plan.needs.add(need);
       // A plan is kept with its document, so it holds only what a resolver may ask about.
       if (plan.needs.size > 0 || cost.isListed || cost.pageSize || plan.fields.size > 0) {

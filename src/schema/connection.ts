@@ -113,8 +113,12 @@ export function paging(defaultSize: number, maxSize: number, usualMax: number) {
       const start = after.startsWith(OFFSET_PREFIX) ? Number(after.slice(OFFSET_PREFIX.length)) : Number.NaN;
       if (!Number.isSafeInteger(start) || start < 0) throw notACursor();
       const end = start + first;
-      return <Item>(all: Item[]) =>
-        connectionOf(all.slice(start, end), end < all.length ? OFFSET_PREFIX + end : null, start > 0);
+      return <Row, Item>(all: Row[], itemOf: (row: Row, index: number) => Item) =>
+        connectionOf(
+          all.slice(start, end).map((row, index) => itemOf(row, start + index)),
+          end < all.length ? OFFSET_PREFIX + end : null,
+          start > 0,
+        );
     },
   };
 }

@@ -13,7 +13,7 @@ const CoverageType = builder.objectRef<Coverage>("Coverage").implement({
     "Unless it is pending, its newest result counts.",
   fields: (t) => {
     const list = (name: keyof Coverage, description: string) =>
-      t.exposeIDList(name, { description, extensions: costs({ bytes: 2_000 }) });
+      t.exposeIDList(name, { description, extensions: costs({ bytes: 1_500 }) });
     return {
       pending: list("pending", "In an active Run that has no result for it yet."),
       accepted: list("accepted", "The judge accepted it."),
@@ -44,6 +44,8 @@ builder.objectField(SolverType, "coverage", (t) =>
     args: { setId: t.arg.id({ required: true, description: "The set, as for `problems`." }) },
     extensions: costs({
       needs: ["problemIds"],
+      // It is worked out whole, so this also bounds how often one operation can ask for it.
+      bytes: 4_000,
       headStart: async ({ setId }, loaders) => loaders.problemSet(String(setId)),
     }),
     async resolve({ runs, hasOlderRuns }, { setId }, { loaders }) {

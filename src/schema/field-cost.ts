@@ -23,7 +23,7 @@ export interface FieldCost {
   items?: (args: Args, pageSize: number) => number;
   /** On a connection: how many items it holds. */
   pageSize?: (args: Args) => number;
-  /** The size of a leaf that is much more than a number or a name. */
+  /** The size of a value that is much more than a number or a name, whatever is selected of it. */
   bytes?: number;
   /** On a Run that comes from a list, which has given its id already. */
   isListed?: true;

@@ -56,6 +56,7 @@ export async function explained(error: unknown, input: NewRun, loaders: Loaders)
   const usage = await loaders.usage().catch(() => undefined);
   const solverBytes = Buffer.byteLength(input.solverCode);
   const obstacles = usage ? preflight(usage, input.problemIds.length, solverBytes).obstacles : [];
+  if (obstacles.length === 0 && error.details.retryAt) return error;
   const times = obstacles.map(({ retryAt }) => retryAt && Date.parse(retryAt));
   const liftsAt = times.every((time) => typeof time === "number") ? times : [];
   const retryAt = Math.max(...liftsAt, error.details.retryAt ?? 0) || undefined;

@@ -66,7 +66,7 @@ builder.queryFields((t) => ({
     async resolve(_, args, { loaders }) {
       const cut = pages.cutter(args);
       const problems = await loaders.problemSet(args.setId);
-      return { totalCount: problems.length, ...cut(problems) };
+      return { totalCount: problems.length, ...cut(problems, (problem) => problem) };
     },
   }),
 }));

@@ -109,7 +109,7 @@ builder.objectFields(RunType, (t) => ({
     async resolve(run, args, { loaders }) {
       const cut = pages.cutter(args);
       const among = await loaders.results(run);
-      const page = cut(among.rows.map((row, index) => ({ row, index, among })));
+      const page = cut(among.rows, (row, index) => ({ row, index, among }));
       return { totalCount: run.progress.completedProblems, ...page };
     },
   }),

@@ -61,6 +61,8 @@ builder.queryField("solvers", (t) =>
     },
     extensions: costs({
       isScan: true,
+      // No call bounds a report of kept Runs, so this bounds how many one operation can ask for.
+      bytes: 200_000,
       pageSize: ({ runs }) => Math.max(0, Math.min(Number(runs ?? DEFAULT_RUNS), LIMITS.reportRuns)),
     }),
     async resolve(_, args, { loaders }, info) {

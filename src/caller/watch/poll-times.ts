@@ -35,13 +35,15 @@ export interface Crowd {
 }
 
 /** The watchers' half of the window. Once that is over, the next is taken to be like it. */
-function shareIn({ limit = 0, watcherShare, watcherCallsLeft, seenAt, resetAt }: Window) {
+function shareIn({ limit = 0, watcherShare, watcherCallsLeft, remaining, seenAt, resetAt }: Window) {
   const usual = Math.max(limit / 2, watcherShare, 1);
   const lengthMs = resetAt - seenAt;
   const endsAt = resetAt + CLOCK_SLACK_MS;
   const evenGapMs = lengthMs / usual;
+  // Queries may have spent more than their own half.
+  const left = Math.max(Math.min(watcherCallsLeft, Math.floor(remaining / 2)), 0);
   return Date.now() < endsAt
-    ? { size: watcherShare, left: Math.max(watcherCallsLeft, 0), endsAt, evenGapMs, isGuess: false }
+    ? { size: watcherShare, left, endsAt, evenGapMs, isGuess: false }
     : { size: usual, left: usual, endsAt: endsAt + lengthMs, evenGapMs, isGuess: true };
 }
 
