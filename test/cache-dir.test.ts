@@ -100,6 +100,16 @@ test.each([
   expect([(await visit()).answer.data, filesIn(folder).length]).toEqual([{ runs: null }, remaining]);
 });
 
+test("a folder that is missing is made, and a file in its place stops the start", async () => {
+  const { visit, folder } = await withFolder();
+  expect((await visit(HISTORY, KEY, { CACHE_DIR: ` ${folder}/new/deeper/\r` })).logs).toEqual([]);
+  const [file, ...others] = filesIn(`${folder}/new/deeper`);
+  expect(others).toHaveLength(1);
+  await expect(visit(HISTORY, KEY, { CACHE_DIR: file })).rejects.toThrow(
+    "CACHE_DIR must be the path of a folder",
+  );
+});
+
 test("two gateways can fill one folder at once", async () => {
   const { visit, folder, first } = await withFolder();
   await Promise.all([visit(HISTORY, "sair_both"), visit(HISTORY, "sair_both")]);

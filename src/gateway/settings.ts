@@ -1,4 +1,6 @@
-import { readFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { isLoopback } from "../base/loopback.ts";
 
@@ -62,6 +64,14 @@ const proxyUrl = readWith("the URL of a proxy, such as http://proxy.example:3128
   return /^(https?|socks5?):$/.test(url.protocol) ? url.href : undefined;
 });
 
+const folder = readWith("the path of a folder that can be created and written to", (typed) => {
+  // Outside a shell, nothing has expanded the tilde.
+  const path = resolve(typed.replace(/^~(?=$|[\\/])/, homedir()));
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  accessSync(path, constants.W_OK);
+  return path;
+});
+
 const LOG_LEVELS = ["silent", "fatal", "error", "warn", "info", "debug", "trace"] as const;
 const port = wholeNumber(0, 65_535);
 
@@ -73,7 +83,7 @@ const settings = z.object({
   UPSTREAM_TIMEOUT_MS: wholeNumber(1, 3_600_000).default(30_000),
   POLL_INTERVAL_MS: wholeNumber(1, 3_600_000).default(2_000),
   CACHE_MAX_MB: wholeNumber(0, 1_000_000).default(128),
-  CACHE_DIR: z.string().optional(),
+  CACHE_DIR: folder.optional(),
   MAX_STREAMS: wholeNumber(0, 1_000_000).default(2_500),
   METRICS_PORT: port.optional(),
   TRUSTED_DOCUMENTS: manifest.optional(),
