@@ -32,6 +32,35 @@ test("0.3 credits fit three problems at 0.1, and not four", async () => {
   ]);
 });
 
+test("the API's float error costs no problem", async () => {
+  expect(await check({ credits: { available: 0.29999999999999716 } }, "problemCount: 3")).toMatchObject({
+    fits: true,
+    maxProblems: 3,
+  });
+});
+
+test.each([
+  [10, 0, true],
+  [0.5, 0, true],
+  [0.4, 0, false],
+  [0, 0, false],
+  [10, 1, true],
+  [0, 1, false],
+])(
+  "with %s credits held and %s blockers, settling may make room for five: %s",
+  async (reserved, blockerCount, mayLift) => {
+    const blockers = Array(blockerCount).fill({ code: "CREDIT_ALLOWANCE_EXHAUSTED", retryAt: RESET });
+    const changes = {
+      credits: { available: 0, reserved, consumed: 50 - reserved, accounted: 50 },
+      availability: { canCreateRun: blockerCount === 0, blockers },
+    };
+    const { obstacles } = await check(changes, "problemCount: 5");
+    expect(obstacles.map(({ message, retryAt }) => [/may lift.*settle/.test(message), retryAt])).toEqual(
+      Array(blockerCount + 1).fill([mayLift, RESET]),
+    );
+  },
+);
+
 test("every obstacle is listed, with a time only where waiting helps", async () => {
   const changes = {
     quotas: { runsPerUtcDay: { used: 50, remaining: 0 }, costUsdPerUtcDay: { used: 1.99, remaining: 0.01 } },

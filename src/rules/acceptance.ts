@@ -101,14 +101,14 @@ function byCounting({ results, accepted, completed, uncounted }: Tally): Reading
 /** Whether a field that may be the judge's has shown that it is. */
 function isProven({ isText, accepts, rejects }: JudgeField, tally: Tally): boolean {
   const { results, isActive, accepted, completed, unseen } = tally;
-  const countsAgree = accepts.length === accepted;
-  if (isActive ? results.length === completed : unseen === 0) return countsAgree;
+  const isLevel = isActive ? results.length === completed : unseen === 0;
   // With rows on one side only, a field that says "accepted" of every submission could agree by chance.
-  return isText && rejects.length > 0 && (isActive || countsAgree);
+  const showsRejection = isText && rejects.length > 0;
+  return accepts.length === accepted ? isLevel || showsRejection : isActive && showsRejection;
 }
 
 function read(tally: Tally): { reading: Reading; field: readonly string[] | null } {
-  const { results, accepted, uncounted, unseen } = tally;
+  const { results, isActive, accepted, uncounted, unseen } = tally;
   const counted = byCounting(tally);
   // Any of these may be the judge's field, so even an unproven one can put a row in doubt.
   const fields = judgeFieldsIn(results.map((row) => row.record)).filter(
@@ -123,11 +123,12 @@ function read(tally: Tally): { reading: Reading; field: readonly string[] | null
   const isDiscredited = results.some(
     ({ verdict }, index) => votes[index] !== 0 && (counted[index] === false || verdict === "ERROR"),
   );
+  // Another word, such as "judging", is a rejection only if nothing can still be under way.
+  const isAtRest = !isActive || uncounted + unseen === 0;
   const reading = results.map(({ verdict }, index) => {
     const byFields = votes[index] === fields.length || (votes[index] === 0 ? false : null);
     if (counted[index] !== null) return counted[index] === byFields ? byFields : null;
-    // Another word, such as "judging", is a rejection only if the summary leaves no room for anything else.
-    const isPlain = byFields || uncounted + unseen === 0 || rejected.has(index) || verdict === "ERROR";
+    const isPlain = byFields || isAtRest || rejected.has(index) || verdict === "ERROR";
     return isPlain && !isDiscredited ? byFields : null;
   });
   return { reading, field: isDiscredited ? null : proven.path };
