@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { activeRun, finishedRun, SMALL_POLICY, snapshots } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
-import { ok, page } from "./support/scripted-api.ts";
+import { inTurn, ok, page } from "./support/scripted-api.ts";
 
 const PROBLEMS = snapshots(4, SMALL_POLICY).map((problem, index) => ({ ...problem, problemId: `p${index}` }));
 const QUERY = `query ($first: Int) { run(id: "r") {
@@ -124,4 +124,21 @@ test("a problem that was not reached is unsolved only once the Run has finished"
   const accepted = [true, false, null];
   expect(await judged(rows, 1, { completed: 2 })).toEqual({ accepted, unsolved: ["p1", "p2"] });
   expect(await judged(rows, 1, { ...ACTIVE, completed: 2 })).toEqual({ accepted, unsolved: ["p1"] });
+});
+
+test("an active Run's pages from before and after its summary are not counted as one moment", async () => {
+  const [p0, p1, p2] = rowsOf("true/accepted true/accepted true/incorrect", (status) => ({ status })).map(
+    (row, index) => ({ problemId: `p${index}`, ...row }),
+  );
+  // p0 ends just before the summary and p2 just after, so the first two pages also have two results.
+  const run = activeRun("r", {
+    params: { problems: PROBLEMS },
+    progress: { completedProblems: 2, totalProblems: 4 },
+    summary: { accepted: 2 },
+  });
+  const pages = [page([{ problemId: "p0" }, p1], "2"), page([p2]), page([p0, p1], "2"), page([p2])];
+  const { query, api } = await gatewayFor({ "/runs/r": ok(run), "/runs/r/results": inTurn(...pages) });
+  const { edges } = (await query(QUERY, { first: 10 })).data.run.results;
+  expect(edges.map(({ node }) => node.accepted)).toEqual([true, true, false]);
+  expect(api.callsTo("/runs/r/results")).toHaveLength(4);
 });

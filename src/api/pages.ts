@@ -11,6 +11,8 @@ export interface Page<Item> {
   /** When it was asked for, by the API's clock. */
   sentAt: number;
   bytes: number;
+  /** It was put together from several pages, each read at its own moment. */
+  isJoined?: boolean;
 }
 
 const SAYS_THERE_IS_MORE = /next|cursor|more/i;
@@ -59,6 +61,7 @@ export async function readWhole<Item>(
       items: list.items.concat(page.items),
       sentAt: list.sentAt,
       bytes: list.bytes + page.bytes,
+      isJoined: true,
     };
   }
   return list;

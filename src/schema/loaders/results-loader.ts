@@ -72,7 +72,9 @@ export class ResultsLoader {
     let list = await (begun ?? this.#read(runId, stage));
     const mayBeFromBeforeTheEnd =
       begun && finishedAt && list.sentAt < Date.parse(finishedAt) + CLOCK_SLACK_MS;
-    if (mayBeFromBeforeTheEnd || (finishedAt && isShort(list, run)))
+    // Pages from before and after an active Run's summary can match its counts with other problems than it counted.
+    const mayStraddleTheSummary = begun && !finishedAt && list.isJoined;
+    if (mayBeFromBeforeTheEnd || mayStraddleTheSummary || (finishedAt && isShort(list, run)))
       list = await this.#read(runId, `${stage} again`);
 
     if (!isShort(list, run)) {
