@@ -1,4 +1,5 @@
 import Big from "big.js";
+import { sum } from "../rules/decimal.ts";
 import { CREDITS_PER_PROBLEM, type DemoRun, iso, RATE, stateAt } from "./demo-run.ts";
 
 const DAY_MS = 86_400_000;
@@ -6,7 +7,6 @@ const DAILY_ALLOWANCE = 50;
 const RUNS_PER_DAY = 50;
 const USD_PER_DAY = 2;
 
-const sum = (amounts: Big.BigSource[]) => amounts.reduce<Big>((total, amount) => total.plus(amount), Big(0));
 const left = (limit: number, used: Big) => Math.max(Big(limit).minus(used).toNumber(), 0);
 
 export const startOfDay = (time: number) => time - (time % DAY_MS);
