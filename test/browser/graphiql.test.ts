@@ -1,32 +1,64 @@
-import { expect, test } from "vitest";
-import { openPage } from "../support/browser.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { DESKTOP, PHONE, shown } from "../support/browser.ts";
 import { pause } from "../support/clock.ts";
-import { usage } from "../support/fixtures.ts";
 import { demoGateway, gatewayFor, KEY } from "../support/gateway.ts";
-import { ok, page as pageOf } from "../support/scripted-api.ts";
+import { openGraphiql } from "../support/graphiql.ts";
+import { flawsOf } from "../support/page-audit.ts";
+import { runOf, scriptedAccount } from "../support/scripted-account.ts";
+import { hang, refuse } from "../support/scripted-api.ts";
+import { tcpRelay } from "../support/tcp-relay.ts";
 
-async function run(page, tab) {
-  await page.getByRole("tab", { name: tab }).click();
-  await page.locator(".graphiql-query-editor", { hasText: tab }).waitFor();
-  // GraphiQL learns the operation's name a moment after the editor changes.
-  await pause(700);
-  await page.locator(".graphiql-execute-button").click();
-  return async () => (await page.locator(".graphiql-response").innerText()).replace(/\s+/g, " ");
+const INPUT = { input: { solverName: "s", solverCode: "pass", allowedModels: [], problemIds: ["p0"] } };
+const OURS = "#bar *, #notices *";
+
+async function withSlowCreations() {
+  const account = scriptedAccount([runOf("active", "+.")]);
+  const { url, api } = await gatewayFor(
+    { ...account.routes, "POST /runs": hang },
+    { POLL_INTERVAL_MS: "50" },
+  );
+  const relay = await tcpRelay(url);
+  const graphiql = await openGraphiql(relay.url, { key: KEY });
+  async function post(count) {
+    await expect.poll(() => api.callsTo("POST /runs")).toHaveLength(count);
+    return api.callsTo("POST /runs").at(-1);
+  }
+  return { ...graphiql, account, relay, post };
 }
 
-test("the demo's examples run as they stand, with requests to our own origin only", async () => {
+test("the demo's examples fit the window and run as they stand, with requests to our origin only", async () => {
   const { url } = await demoGateway();
-  const { page, requested, problems, screenshot } = await openPage();
-  await page.goto(new URL(url).origin);
-  expect(await page.getByLabel("SAIR key").inputValue()).toBe("demo");
-  expect(await page.locator("#bar").innerText()).toContain("Demo data");
+  const graphiql = await openGraphiql(new URL(url).origin);
+  const { page, run, answer, requested, problems, screenshot } = graphiql;
+  await shown(page.locator("#bar")).toContain("Demo data");
+  const editor = page.locator(".graphiql-query-editor");
+  const overhang = () =>
+    editor.evaluate((box) => {
+      const ends = [...box.querySelectorAll(".view-line > span")].map(
+        (line) => line.getBoundingClientRect().right,
+      );
+      return Math.max(...ends) - box.querySelector(".monaco-editor").getBoundingClientRect().right;
+    });
 
-  await expect.poll(await run(page, "Overview")).toContain('"dailyAllowance": 50');
-  await screenshot("graphiql");
-  await expect.poll(await run(page, "Create")).toContain('"runId": "demo_');
-  const watched = await run(page, "Watch");
-  await expect.poll(watched).toContain('"status": "RUNNING"');
-  await expect.poll(watched).not.toBe(await watched());
+  for (const [tab, expected] of [
+    ["Overview", '"dailyAllowance": 50'],
+    ["Failures", '"accepted": false'],
+    ["Changes", '"FIXED"'],
+    ["Solvers", '"acceptanceRate": 0.'],
+    ["Untried", '"untried": ['],
+    ["Preflight", '"fits": true'],
+    ["Create", '"runId": "demo_'],
+  ]) {
+    await run(tab);
+    await expect.poll(answer).toContain(expected);
+    expect(await overhang(), tab).toBeLessThan(0);
+    await screenshot(`graphiql-${tab}`);
+  }
+  await shown(editor).toMatch(/^[\d ]*# With a real key, this spends credits/);
+  for (const viewport of [DESKTOP, PHONE]) {
+    await page.setViewportSize(viewport);
+    expect(await flawsOf(graphiql, "graphiql", OURS)).toEqual([]);
+  }
 
   const origins = requested
     .filter((address) => !address.startsWith("data:"))
@@ -35,14 +67,29 @@ test("the demo's examples run as they stand, with requests to our own origin onl
   expect(problems).toEqual([]);
 });
 
-test("a pasted key reaches the API, and neither storage nor any URL", async () => {
-  const { url, api } = await gatewayFor({ "/usage": ok(usage()), "/runs": pageOf([]) });
-  const { page, requested, stored } = await openPage();
-  await page.goto(url);
-  await expect.poll(await run(page, "Overview")).toContain("UNAUTHENTICATED");
-  await page.getByLabel("SAIR key").fill(` Bearer ${KEY} `);
-  await expect.poll(await run(page, "Preflight")).toContain('"fits": true');
-  expect(api.calls.map(({ key }) => key)).toEqual([KEY]);
+test("five minutes after the demo began, Watch still shows something live", async () => {
+  const { url } = await demoGateway();
+  const { run, answer } = await openGraphiql(url);
+  const now = Date.now;
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 5 * 60_000);
+  onTestFinished(() => clock.mockRestore());
+  await run("Watch");
+  await expect.poll(answer).toContain('"status": "RUNNING"');
+  await expect.poll(answer).not.toBe(await answer());
+});
+
+test("no key points to the key field, and a pasted one reaches the API and neither storage nor a URL", async () => {
+  const { url, api } = await gatewayFor(scriptedAccount().routes);
+  const { page, run, answer, requested, stored } = await openGraphiql(url);
+  for (const [tab, variables] of [["Watch", { id: "r" }], ["Create", INPUT], ["Overview"]]) {
+    await run(tab, variables);
+    await expect.poll(answer).toContain("Paste it into the key field");
+    expect(await answer()).not.toMatch(/header/i);
+  }
+  await page.keyboard.insertText(` Bearer ${KEY} `);
+  await run("Preflight");
+  await expect.poll(answer).toContain('"fits": true');
+  expect(api.calls.map(({ key }) => key)).toEqual([KEY, KEY]);
 
   await expect.poll(stored).toContain("graphiql:tabState");
   await pause(1_000);
@@ -50,6 +97,74 @@ test("a pasted key reaches the API, and neither storage nor any URL", async () =
   expect(await page.getByRole("button", { name: "Headers" }).count()).toBe(0);
   await page.reload();
   await page.locator(".graphiql-query-editor", { hasText: "Preflight" }).waitFor();
-  expect(await page.getByRole("tab").count()).toBe(6);
+  expect(await page.getByRole("tab").count()).toBe(8);
   expect(await page.getByLabel("SAIR key").inputValue()).toBe("");
+});
+
+test("a creation's id can't be missed after a change of tab or Stop, and lands in no other tab", async () => {
+  const graphiql = await withSlowCreations();
+  const { run, open, play, answer, notices, account, post } = graphiql;
+  await run("Create", INPUT);
+  const first = await post(1);
+  await open("Solvers");
+  await shown(notices).toContain("Neither Stop nor a change of tab cancels it");
+  account.create(first)(first);
+  await shown(notices).toBe("Created Run made-1");
+  await pause(500);
+  expect(await answer()).toBe("");
+  await open("Create");
+  await expect.poll(answer).toContain("made-1");
+
+  await play();
+  const second = await post(2);
+  await play();
+  account.create(second)(second);
+  await shown(notices).toBe("Created Run made-1 | Created Run made-2");
+
+  await play();
+  refuse(422, "BAD", "Not <b>that</b>.")(await post(3));
+  await shown(notices.last()).toMatch(/^Not created\..*Not <b>that<\/b>\./);
+  expect(await flawsOf(graphiql, "graphiql-created", OURS)).toEqual([]);
+});
+
+test("a broken connection says that a Run may exist, or that it goes on", async () => {
+  const graphiql = await withSlowCreations();
+  const { run, play, answer, notices, relay, post } = graphiql;
+  await run("Create", INPUT);
+  await post(1);
+  relay.close();
+  await shown(notices).toContain("the Run may exist");
+  await expect.poll(answer).toContain("the Run may exist");
+  expect(await flawsOf(graphiql, "graphiql-doubt", OURS)).toEqual([]);
+
+  await relay.reopen();
+  await run("Watch", { id: "active" });
+  await expect.poll(answer).toContain("RUNNING");
+  relay.cut();
+  await expect.poll(answer).toContain("A Run goes on all the same: press Play");
+  await play();
+  await expect.poll(answer).toContain("RUNNING");
+});
+
+test("a solver file of full size goes into the variables byte for byte", async () => {
+  const { page, open, play, setVariables, notices, post } = await withSlowCreations();
+  const code = `\ufeff${'print("◇ $& \\n")\u2028\r\n'.repeat(19_000)}`;
+  async function choose(buffer) {
+    const chooser = page.waitForEvent("filechooser");
+    await page.getByRole("button", { name: "Solver file" }).click();
+    await (await chooser).setFiles({ name: "solver.py", mimeType: "text/plain", buffer });
+  }
+  await open("Overview");
+  await choose(Buffer.from(code));
+  await shown(notices).toContain("Open the Create tab first");
+  await open("Create");
+  await setVariables(INPUT);
+  await choose(Buffer.from(code, "utf16le"));
+  await shown(notices).toBe("solver.py could not be read as UTF-8 text.");
+  for (const text of [`${code}# an earlier version`, code]) {
+    await choose(Buffer.from(text));
+    await shown(notices).toContain(`solver.py (${Buffer.byteLength(text)} bytes) is in the variables`);
+  }
+  await play();
+  expect(JSON.parse((await post(1)).body).solverCode === code).toBe(true);
 });

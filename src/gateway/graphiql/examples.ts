@@ -2,6 +2,7 @@
 export interface DemoFacts {
   key: string;
   finishedRunId: string;
+  earlierRunId: string;
   liveRunId: string;
   problemIds: string[];
   model: string;
@@ -12,46 +13,100 @@ export interface Example {
   variables?: string;
 }
 
-const OVERVIEW = `# Run this with the play button, or Ctrl-Enter.
-# The other tabs walk the loop, from left to right.
+// In a window of 1280 px, the editor shows about 48 characters of a line.
+
+const OVERVIEW = `# Press Play, or Ctrl-Enter. Each of the other
+# tabs answers a question about these Runs.
 query Overview {
   usage {
-    credits { available dailyAllowance resetsAt }
+    credits { available dailyAllowance }
   }
   runs(first: 10) {
     edges {
       node {
         id
         status
+        params { solverName }
         summary { accepted rejected errors }
-        credits { chargeSoFar }
       }
     }
-    pageInfo { hasNextPage endCursor }
   }
 }`;
 
-const PROBLEMS = `# 1. Pick problems.
-query Problems {
-  problems(setId: "hard2", first: 5) {
-    edges { node { problemId record } }
-    pageInfo { hasNextPage endCursor }
-  }
-}`;
-
-const PREFLIGHT = `# 2. Ask whether the Run fits. This spends nothing.
-query Preflight {
-  usage {
-    preflight(problemCount: 5, solverBytes: 12000) {
-      fits
-      creditsRequired
-      maxProblems
-      obstacles { code message retryAt }
+const FAILURES = `# Which problems failed? Put a Run's id in the
+# variables. The verdict is only the solver's
+# claim: "accepted" is the judge's answer, or
+# null when that can't be established.
+query Failures($id: ID!) {
+  run(id: $id) {
+    unsolvedProblemIds
+    results {
+      edges {
+        node { problemId accepted verdict }
+      }
     }
   }
 }`;
 
-const CREATE = `# 3. Create it from the variables below. With a real key, this spends credits.
+const CHANGES = `# What did a new solver fix, and what did it
+# break? Put two Runs' ids in the variables.
+query Changes($id: ID!, $earlierId: ID!) {
+  run(id: $id) {
+    comparedWith(runId: $earlierId) {
+      problemId
+      change
+    }
+  }
+}`;
+
+const SOLVERS = `# Which solver is best, and what did it cost?
+# Each Run not read before takes an API call.
+query Solvers {
+  solvers(runs: 50) {
+    hasOlderRuns
+    solvers {
+      name
+      sha256
+      summary { acceptanceRate accepted }
+      credits
+    }
+  }
+}`;
+
+const UNTRIED = `# What is left to run? Give Create the first
+# "maxProblems" ids of a solver's "untried".
+query Untried {
+  usage {
+    preflight(problemCount: 1) { maxProblems }
+  }
+  solvers(runs: 50) {
+    solvers {
+      name
+      coverage(setId: "hard2") { untried }
+    }
+  }
+}`;
+
+const PREFLIGHT = `# Would a Run of these problems fit now?
+# Asking spends no credits.
+query Preflight {
+  usage {
+    preflight(problemCount: 5) {
+      fits
+      creditsRequired
+      obstacles { message retryAt }
+    }
+  }
+  problems(setId: "hard2", first: 5) {
+    edges {
+      node { problemId lhsText rhsText }
+    }
+  }
+}`;
+
+const CREATE = `# With a real key, this spends credits.
+# It creates a Run from the variables below.
+# "Solver file", above, fills in solverCode.
 mutation Create($input: CreateRunInput!) {
   createRun(input: $input) {
     runId
@@ -59,32 +114,15 @@ mutation Create($input: CreateRunInput!) {
   }
 }`;
 
-const WATCH = `# 4. Follow it to its end. Put its runId in the variables below.
+const WATCH = `# Follow a Run to its end.
+# Put its id in the variables.
 subscription Watch($id: ID!) {
   runUpdated(id: $id) {
     status
-    progress { completedProblems totalProblems }
+    progress { completedProblems fraction }
     summary { accepted rejected errors }
+    usage { promptTokens completionTokens }
     credits { held chargeSoFar charged }
-  }
-}`;
-
-const RESULTS = `# 5. Read what happened. A verdict is only the solver's claim:
-# the summary counts what the judge accepted.
-query Results($id: ID!) {
-  run(id: $id) {
-    summary { accepted rejected errors }
-    results(first: 10) {
-      totalCount
-      edges {
-        node {
-          problem { lhsText rhsText }
-          verdict
-          elapsedMs
-          errorSnippet
-        }
-      }
-    }
   }
 }`;
 
@@ -100,12 +138,15 @@ export function examples(demo: DemoFacts | undefined): Example[] {
     // Empty outside the demo, so that a stray click can't spend credits.
     problemIds: demo?.problemIds ?? [],
   };
+  const id = demo?.finishedRunId ?? "";
   return [
     { query: OVERVIEW },
-    { query: PROBLEMS },
+    withVariables(FAILURES, { id }),
+    withVariables(CHANGES, { id, earlierId: demo?.earlierRunId ?? "" }),
+    { query: SOLVERS },
+    { query: UNTRIED },
     { query: PREFLIGHT },
     withVariables(CREATE, { input }),
     withVariables(WATCH, { id: demo?.liveRunId ?? "" }),
-    withVariables(RESULTS, { id: demo?.finishedRunId ?? "" }),
   ];
 }

@@ -2,39 +2,14 @@ import { hash } from "node:crypto";
 import { acceptedBy } from "../media-types.ts";
 import { ASSETS_PATH, type File } from "./assets.ts";
 import { type DemoFacts, examples } from "./examples.ts";
+import { FETCH_SCRIPT } from "./fetch-script.ts";
+import { START_SCRIPT } from "./start-script.ts";
 
-// The key has a field of its own, outside GraphiQL: it then serves every tab, and GraphiQL never has it to store.
-const START = `
-const keyField = document.getElementById("key");
-const browserFetch = window.fetch;
-window.fetch = (url, init = {}) => {
-  const headers = new Headers(init.headers);
-  const key = keyField.value.trim().replace(/^(authorization:\\s*)?bearer\\s+/i, "");
-  if (/[^!-~]/.test(key)) return Promise.reject(new Error("The key has a space or a stray character. Paste it again."));
-  if (key) headers.set("Authorization", "Bearer " + key);
-  return browserFetch(url, { ...init, headers });
-};
-self.MonacoEnvironment = { getWorkerUrl: (_, label) => "${ASSETS_PATH}" + label + ".js" };
-addEventListener("DOMContentLoaded", () => {
-  const { defaultTabs, storageName } = JSON.parse(document.getElementById("settings").textContent);
-  const storage = window[storageName];
-  YogaGraphiQL.renderYogaGraphiQL(document.getElementById("root"), {
-    title: "sair-graphql",
-    defaultTabs,
-    storage,
-    initialQuery: storage.getItem("graphiql:query") ?? defaultTabs[0].query,
-    defaultQuery: "",
-    defaultEditorToolsVisibility: "variables",
-    isHeadersEditorEnabled: false,
-    shouldPersistHeaders: false,
-    // Yoga's own handler copies the editor's text into the URL.
-    onEditQuery() {},
-  });
-});`;
+const SCRIPT = START_SCRIPT + FETCH_SCRIPT;
 
 const POLICY = [
   "default-src 'self'",
-  `script-src 'self' 'sha256-${hash("sha256", START, "base64")}'`,
+  `script-src 'self' 'sha256-${hash("sha256", SCRIPT, "base64")}'`,
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",
   "font-src 'self' data:",
@@ -43,7 +18,11 @@ const POLICY = [
 
 function page(demo: DemoFacts | undefined): string {
   // The demo's tabs must not turn up when a real gateway takes over the same port.
-  const settings = { defaultTabs: examples(demo), storageName: demo ? "sessionStorage" : "localStorage" };
+  const settings = {
+    defaultTabs: examples(demo),
+    storageName: demo ? "sessionStorage" : "localStorage",
+    assetsPath: ASSETS_PATH,
+  };
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -57,20 +36,32 @@ function page(demo: DemoFacts | undefined): string {
   #root .graphiql-container { position: absolute; inset: 0; height: 100%; }
   /* GraphiQL leaves a stale drag offset on its first tabs, which makes each one dodge its first click. */
   #root .graphiql-tab { transform: none !important; }
-  #bar { display: flex; flex-wrap: wrap; gap: 6px 14px; align-items: center; padding: 8px 16px;
+  #bar, #notices p { display: flex; flex-wrap: wrap; margin: 0; gap: 6px 14px; align-items: center; padding: 8px 16px;
     font: 14px system-ui, sans-serif; color: #e8ebf2; background: #1c2333; }
-  #bar input { width: 20em; max-width: 60vw; margin-left: 6px; padding: 4px 8px; font: inherit; border: 0; border-radius: 4px; }
+  #key { width: 20em; max-width: 60vw; margin-left: 6px; padding: 4px 8px; font: inherit; border: 0; border-radius: 4px; }
   #bar strong { padding: 3px 10px; border-radius: 4px; color: #1c2333; background: #ffd166; }
+  #bar button, #notices button { padding: 3px 10px; font: inherit; color: inherit; background: none;
+    border: 1px solid; border-radius: 4px; cursor: pointer; }
+  #notices { flex: none; max-height: 30vh; overflow: auto; }
+  #notices p { flex-wrap: nowrap; font-weight: 600; color: #1c2333; background: #dbe3ff; border-bottom: 1px solid #1c233333; }
+  #notices span { flex: 1; overflow-wrap: anywhere; }
+  #notices .done { background: #c6f0d8; }
+  #notices .doubt { background: #ffd166; }
+  #notices .refused { background: #ffd3d6; }
 </style>
 <div id="bar">
   <label>SAIR key<input id="key" type="${demo ? "text" : "password"}" autocomplete="off" spellcheck="false"
     placeholder="sair_…" value="${demo?.key ?? ""}"></label>
   <span>Kept in memory only, until you reload.</span>
+  <button id="choose" type="button">Solver file…</button><input id="file" type="file" hidden>
   ${demo ? "<strong>Demo data: nothing here is real, and nothing is spent.</strong>" : ""}
 </div>
 <div id="root"></div>
+<!-- Above the editor, a new notice would move Stop from under the pointer. -->
+<div id="notices" role="status"></div>
+<template id="notice"><p><span></span><button type="button">Dismiss</button></p></template>
 <script id="settings" type="application/json">${JSON.stringify(settings).replaceAll("<", "\\u003c")}</script>
-<script>${START}</script>
+<script>${SCRIPT}</script>
 <script defer src="${ASSETS_PATH}graphiql.js"></script>
 </html>`;
 }
