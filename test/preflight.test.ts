@@ -73,7 +73,7 @@ test("every obstacle is listed, with a time only where waiting helps", async () 
     fits: false,
     maxProblems: 0,
     obstacles: [
-      { code: "BLOCKED", message: expect.stringContaining("MOON_PHASE"), retryAt: "2026-10-05T11:00:00Z" },
+      { code: "BLOCKED", message: expect.stringContaining("moon phase"), retryAt: "2026-10-05T11:00:00Z" },
       { code: "NOT_ENOUGH_CREDITS", retryAt: null },
       { code: "RUN_QUOTA", retryAt: RESET },
       { code: "COST_QUOTA", message: expect.stringContaining("$0.0501"), retryAt: RESET },

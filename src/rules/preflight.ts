@@ -1,5 +1,6 @@
 import type { Blocker, Usage } from "../api/usage.ts";
 import { type Allowance, allowancesOf, hopeFor, remainingOf } from "./allowances.ts";
+import { reasonFor } from "./blockers.ts";
 import { divideDownToWhole } from "./decimal.ts";
 
 const MAX_INT32 = 2 ** 31 - 1;
@@ -93,8 +94,8 @@ function blockers({ availability }: Usage, allowances: Partial<Record<Blocker["c
   if (!availability.canCreateRun && availability.blockers.length === 0) {
     return [blocked("The Playground is not accepting new Runs, and gives no reason.", null)];
   }
-  return availability.blockers.map(({ code, rawCode, retryAt }) =>
-    blocked(`The Playground is not accepting new Runs: ${rawCode}.${hopeFor(allowances[code], 1)}`, retryAt),
+  return availability.blockers.map((blocker) =>
+    blocked(reasonFor(blocker) + hopeFor(allowances[blocker.code], 1), blocker.retryAt),
   );
 }
 

@@ -1,18 +1,12 @@
 import type { Blocker, Usage } from "../api/usage.ts";
+import { BLOCKER_REASONS } from "../rules/blockers.ts";
 import { builder, describedValues } from "./builder.ts";
 import { costs } from "./field-cost.ts";
 
 const BlockerCodeType = builder.enumType("BlockerCode", {
   description: "A reason why no Run can be created.",
   values: describedValues({
-    ACCOUNT_DISABLED: "This account is barred from practice Runs.",
-    NOT_ENROLLED: "This account must enrol in Stage 2 first.",
-    PLAYGROUND_READ_ONLY: "The Playground can be read, but takes no new Runs.",
-    NO_MODELS_AVAILABLE: "There is no model to run against.",
-    CREDIT_ALLOWANCE_EXHAUSTED: "Too few credits are left for even the smallest Run.",
-    RUN_QUOTA_EXCEEDED: "Today's number of Runs is used up.",
-    COST_QUOTA_EXCEEDED: "Today's dollar quota is used up.",
-    PLATFORM_CAPACITY_EXCEEDED: "The platform as a whole is full.",
+    ...BLOCKER_REASONS,
     UNKNOWN: "A reason newer than this gateway: see `rawCode`.",
   }),
 });

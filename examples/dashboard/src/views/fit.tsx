@@ -6,10 +6,6 @@ import { useAnswer } from "../state/use-answer.ts";
 
 const TYPING_PAUSE_MS = 400;
 
-/** A blocker's message quotes the API's code for it, such as PLAYGROUND_READ_ONLY. */
-const inWords = (message: string) =>
-  message.replace(/\b[A-Z]+(_[A-Z]+)+\b/g, (code) => code.toLowerCase().replaceAll("_", " "));
-
 /** Whether `wanted` of the `offered` problems fit. It follows the usage, so it changes when the credits do. */
 export function useFit(wanted: number, offered: number | undefined, solverBytes: number | undefined) {
   const isValid = Number.isInteger(wanted) && wanted >= 1 && wanted <= (offered ?? Infinity);
@@ -54,7 +50,7 @@ export function Fit({ fit, onCount }: { fit: ReturnType<typeof useFit>; onCount(
   }
 
   const reasons = isValid
-    ? preflight.obstacles.map(({ message, retryAt }) => sentenceOf(inWords(message), retryAt))
+    ? preflight.obstacles.map(({ message, retryAt }) => sentenceOf(message, retryAt))
     : [
         wanted > offered
           ? `You asked for ${count(wanted, "problem")}, and this list has ${amount(offered)}.`
