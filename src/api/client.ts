@@ -120,8 +120,8 @@ function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, k
   }
 }
 
-function isWorthRetrying({ code, details: { upstreamStatus, retryAt } }: Fault): boolean {
-  if (code !== "UPSTREAM_UNAVAILABLE" || retryAt !== undefined) return false;
+function isWorthRetrying({ code, retryable, details: { upstreamStatus, retryAt } }: Fault): boolean {
+  if (code !== "UPSTREAM_UNAVAILABLE" || !retryable || retryAt !== undefined) return false;
   return upstreamStatus === undefined || PASSING_STATUSES.includes(upstreamStatus);
 }
 

@@ -1,4 +1,10 @@
-import { type Dispatcher, Pool } from "undici";
+import type { Socket } from "node:net";
+import { buildConnector, Dispatcher, EnvHttpProxyAgent, Pool } from "undici";
+import { isLoopback } from "../base/loopback.ts";
+import { ProxyUnreachable } from "./connection-faults.ts";
+
+/** As long as undici gives a direct connection. Its five minutes would let a silent proxy pile up sockets. */
+const TUNNEL_TIMEOUT_MS = 10_000;
 
 export interface ProxySettings {
   HTTPS_PROXY?: string;
@@ -6,11 +12,69 @@ export interface ProxySettings {
 }
 
 /** The connections to the API. */
-export function dispatchersFor(apiUrl: URL, _proxy: ProxySettings): Record<"reads" | "writes", Dispatcher> {
-  const ownDeadline = { headersTimeout: 0, bodyTimeout: 0 };
+export function dispatchersFor(apiUrl: URL, proxy: ProxySettings): Record<"reads" | "writes", Dispatcher> {
   return {
-    reads: new Pool(apiUrl.origin, ownDeadline),
+    reads: new Connections(apiUrl, proxy, { reset: false }),
     // A kept-alive socket may close just as it is used. A read tries again; a write would be left in doubt.
-    writes: new Pool(apiUrl.origin, { ...ownDeadline, pipelining: 0 }),
+    writes: new Connections(apiUrl, proxy, { reset: true }),
   };
+}
+
+type Connector = buildConnector.connector;
+
+class Connections extends Dispatcher {
+  readonly #sockets = new Set<Socket>();
+  readonly #agent: Dispatcher;
+
+  constructor(
+    apiUrl: URL,
+    { HTTPS_PROXY, NO_PROXY = "" }: ProxySettings,
+    private readonly use: { reset: boolean },
+  ) {
+    super();
+    const connect = this.#tracking(buildConnector({}));
+    this.#agent =
+      HTTPS_PROXY && !isLoopback(apiUrl.hostname)
+        ? new EnvHttpProxyAgent({
+            // It would look in process.env for any of these three that is undefined.
+            httpProxy: "",
+            httpsProxy: HTTPS_PROXY,
+            noProxy: NO_PROXY,
+            connect,
+            clientFactory: (proxy) =>
+              new Pool(proxy, { connect: blamingProxy(connect), headersTimeout: TUNNEL_TIMEOUT_MS }),
+          })
+        : new Pool(apiUrl.origin, { connect });
+  }
+
+  override dispatch(request: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
+    // Set on each request, since the SOCKS agent ignores an agent's options. The client has its own deadline.
+    return this.#agent.dispatch(
+      { ...request, reset: this.use.reset, headersTimeout: 0, bodyTimeout: 0 },
+      handler,
+    );
+  }
+
+  override async destroy(): Promise<void> {
+    const destroyed = this.#agent.destroy();
+    // undici leaves the sockets that are still connecting, and those of a pool that its agent has let go.
+    for (const socket of this.#sockets) socket.destroy();
+    await destroyed;
+  }
+
+  /** An AbortSignal would be shorter, but Node 20 leaves a listener on it for every socket. */
+  #tracking(connect: Connector): Connector {
+    return (target, done) => {
+      // undici's connector returns its socket at once, although its type doesn't say so.
+      const socket = connect(target, done) as unknown as Socket;
+      this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
+    };
+  }
+}
+
+function blamingProxy(connect: Connector): Connector {
+  return (target, done) =>
+    connect(target, (cause, socket) =>
+      cause ? done(new ProxyUnreachable(cause), null) : done(null, socket),
+    );
 }

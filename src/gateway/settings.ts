@@ -59,10 +59,15 @@ const manifest = readWith("the path of a readable file", (path) =>
   .pipe(z.record(z.string(), z.string("a document's text"), "a JSON object from ids to documents"))
   .transform((documents) => new Map(Object.entries(documents)));
 
-const proxyUrl = readWith("the URL of a proxy, such as http://proxy.example:3128", (text) => {
-  const url = new URL(text.includes("://") ? text : `http://${text}`);
-  return /^(https?|socks5?):$/.test(url.protocol) ? url.href : undefined;
-});
+const proxyUrl = readWith(
+  "the URL of a proxy, such as http://proxy.example:3128, with any % written %25",
+  (text) => {
+    const url = new URL(text.includes("://") ? text : `http://${text}`);
+    // Throws for a bare % in the password, as undici would later.
+    decodeURIComponent(url.username + url.password);
+    return /^(https?|socks5?):$/.test(url.protocol) ? url.href : undefined;
+  },
+);
 
 const folder = readWith("the path of a folder that can be created and written to", (typed) => {
   // Outside a shell, nothing has expanded the tilde.
