@@ -22,11 +22,11 @@ export interface RunAnswer {
   parts: RunParts;
 }
 
-const decodeRecord = dataDecoder(
-  summaryShape.extend({
-    params: summaryShape.shape.params.extend({ solverCode: z.string(), problems: z.array(problemSnapshot) }),
-  }),
-);
+export const runShape = summaryShape.extend({
+  params: summaryShape.shape.params.extend({ solverCode: z.string(), problems: z.array(problemSnapshot) }),
+});
+
+const decodeRecord = dataDecoder(runShape);
 
 export function runFrom(summary: Summary, askedId: string): Run {
   const { solverName, solverSizeBytes, solverSha256, allowedModels, marathon } = summary.params;

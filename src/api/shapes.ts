@@ -11,12 +11,16 @@ export function knownOrUnknown<const Value extends string>(values: readonly Valu
   };
 }
 
+const RUN_THE_CHECK =
+  " If this keeps happening, the API may have changed: run `sair-graphql check`, and report what it prints.";
+
 export function invalidResponse(problem: string): Fault {
-  return new Fault(
-    "UPSTREAM_INVALID_RESPONSE",
-    `The API's answer ${problem}. If this keeps happening, the API may have changed: ` +
-      "run `sair-graphql check`, and report what it prints.",
-  );
+  return new Fault("UPSTREAM_INVALID_RESPONSE", `The API's answer ${problem}.${RUN_THE_CHECK}`);
+}
+
+/** The message of an `invalidResponse`, for a reader who is running the check already. */
+export function problemIn({ message }: Fault): string {
+  return message.replace(RUN_THE_CHECK, "");
 }
 
 /** The parser's own message would quote the body. */

@@ -26,7 +26,7 @@ const quota = z.object({
 
 const activityCount = z.object({ total: z.int32(), last30Days: z.int32() });
 
-const usage = z.object({
+export const usageShape = z.object({
   credits: z.object({
     policy: z.string(),
     currency: z.string(),
@@ -51,8 +51,12 @@ const usage = z.object({
   updatedAt: timestamp,
 });
 
-export type Usage = z.output<typeof usage>;
+export type Usage = z.output<typeof usageShape>;
 export type Quota = z.output<typeof quota>;
 export type Blocker = z.output<typeof blocker>;
 
-export const usageResource: Resource<Usage> = { route: "usage", path: "/usage", decode: dataDecoder(usage) };
+export const usageResource: Resource<Usage> = {
+  route: "usage",
+  path: "/usage",
+  decode: dataDecoder(usageShape),
+};

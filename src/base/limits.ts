@@ -20,6 +20,7 @@ export const LIMITS = {
   watchedRunsPerKey: 100,
   apiAnswerBytes: 16 * MIB,
   listPages: 100,
+  checkCalls: 8,
   creationsPerKey: 1_000,
   creations: 50_000,
   diskBytes: 256 * MIB,

@@ -7,7 +7,9 @@ import { boundGarbage } from "./garbage.ts";
 const HELP = `sair-graphql ${VERSION}: a GraphQL gateway for the SAIR Stage 2 Playground
 
 Usage: sair-graphql [options]
+       sair-graphql check [--demo]
 
+  check           Try the API with the key in SAIR_API_KEY, and say what works.
   --demo          Serve made-up data from a stand-in Playground. Its key is "demo".
   --port <port>   Listen on this port, in place of PORT (default 4000).
   -h, --help      Show this text.
@@ -25,29 +27,39 @@ function readFlags() {
     version: { type: "boolean", short: "v" },
   } as const;
   try {
-    return parseArgs({ options }).values;
+    return parseArgs({ options, allowPositionals: true });
   } catch (error) {
     throw new SettingError(`${(error as Error).message.split(/\.?\n|\. /)[0]}. See --help.`);
   }
 }
 
 async function main(): Promise<void> {
-  const flags = readFlags();
+  const { values: flags, positionals } = readFlags();
   if (flags.help) return console.log(HELP);
   if (flags.version) return console.log(VERSION);
-  const config = readConfig({ ...process.env, PORT: flags.port ?? process.env.PORT });
+  const command = positionals.join(" ").trim().toLowerCase();
+  // The argument isn't quoted, since it may be a key.
+  if (command !== "" && command !== "check")
+    throw new SettingError("The only command is `check`, which reads its key from SAIR_API_KEY. See --help.");
+  const settings = readConfig({ ...process.env, PORT: flags.port ?? process.env.PORT });
 
   boundGarbage();
   // graphql-js reads this as it loads, and otherwise slows every type check to look for a second copy of itself.
   process.env.NODE_ENV ??= "production";
+  const demo = flags.demo ? await (await import("../demo/index.ts")).startDemo() : undefined;
+  const config = demo ? { ...settings, SAIR_API_URL: new URL(demo.apiUrl) } : settings;
+
+  if (command === "check") {
+    const { check } = await import("./check/check.ts");
+    const isWell = await check(config, demo?.key ?? process.env.SAIR_API_KEY, demo ? "the demo" : "the API");
+    process.exitCode = isWell ? 0 : 1;
+    await demo?.stop();
+    return;
+  }
+
   const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
   const log = createLog(config.LOG_LEVEL);
-
-  const demo = flags.demo ? await (await import("../demo/index.ts")).startDemo() : undefined;
-  const gateway = await serve(demo ? { ...config, SAIR_API_URL: new URL(demo.apiUrl) } : config, {
-    log,
-    demo,
-  });
+  const gateway = await serve(config, { log, demo });
 
   let isStopping = false;
   const stop = async (signal: string) => {

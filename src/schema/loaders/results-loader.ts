@@ -24,7 +24,7 @@ export class Results {
   }
 }
 
-function isShort({ items }: Page<ResultRow>, run: Run): boolean {
+export function isShort({ items }: Page<ResultRow>, run: Run): boolean {
   const rows = isFinished(run) ? items : items.filter(({ verdict }) => verdict !== null);
   return new Set(rows.map(({ problemId }) => problemId)).size < run.progress.completedProblems;
 }
