@@ -100,6 +100,18 @@ test.each([
   ]);
 });
 
+test("differences that the gateway can live with are notes, and no failure", async () => {
+  const { isWell, states, said } = await checked({
+    ...routesOf(),
+    "/runs": ok({ items: Array(26).fill({ runId: "r" }) }),
+    "/runs/r": ok(finishedRun("r", { status: "archived" })),
+    "/runs/r/results": page([]),
+    "/problem-sets/hard2": page([{ id: "p0" }]),
+  });
+  expect([isWell, states]).toEqual([true, "ok note note note note skipped"]);
+  expect(said).toMatch(/Ignores limit.*no nextCursor.*Run\.status UNKNOWN.*no rows.*lack lhsName/);
+});
+
 test("an account with no Runs is no failure", async () => {
   const { isWell, states, api } = await checked(routesOf([]));
   expect([isWell, states, api.calls.length]).toEqual([true, "ok ok skipped skipped ok skipped", 3]);

@@ -43,8 +43,12 @@ export async function check(config: Config, typedKey: string | undefined, subjec
   const api = new ApiClient({ apiUrl, proxy: config, timeoutMs, metrics: NO_METRICS });
   const calls = new Calls(api, key);
   const startedAt = performance.now();
+  // The calls can take many seconds, and the report waits for the last.
+  const terminal = process.stderr.isTTY ? process.stderr : undefined;
+  terminal?.write(`Asking ${subject}...\r`);
   const found = await survey(calls).finally(() => api.close());
   const elapsedMs = performance.now() - startedAt;
+  terminal?.clearLine(0);
 
   const findings = Object.values(found.findings);
   const cause = commonCause(findings);

@@ -27,7 +27,7 @@ export function failed(route: Route, fault: unknown): Finding {
 export function explain(fault: Fault): string {
   const { code, details } = fault;
   const status = details.upstreamStatus;
-  if (code === "UPSTREAM_INVALID_RESPONSE") return problemIn(fault);
+  if (code === "UPSTREAM_INVALID_RESPONSE") return problemIn(fault).replace("Invalid input: ", "");
   if (status === undefined) return fault.message;
   if (code === "UNAUTHENTICATED") return "The API refused SAIR_API_KEY. Check it, or make a new key.";
   if (code === "FORBIDDEN")

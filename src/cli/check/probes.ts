@@ -66,8 +66,12 @@ async function probeUsage(calls: Calls): Promise<Finding> {
 }
 
 async function probeHistory(calls: Calls, trail: Trail): Promise<Finding> {
-  trail.runIds = (await calls.read(historyResource(HISTORY_PAGE_SIZE))).items;
-  return decoded([trail.runIds.length > HISTORY_PAGE_SIZE && "Ignores limit, so the gateway pages it."]);
+  const { items, isEndUnmarked } = await calls.read(historyResource(HISTORY_PAGE_SIZE));
+  trail.runIds = items;
+  return decoded([
+    items.length > HISTORY_PAGE_SIZE && "Ignores limit, so the gateway pages it.",
+    isEndUnmarked && "Has no nextCursor, so `runs` fails when its last page is exactly full.",
+  ]);
 }
 
 /** The history doesn't say which Runs have finished, so this reads on until it meets one with results. */
@@ -99,6 +103,7 @@ async function probeResults(calls: Calls, trail: Trail): Promise<Finding> {
   return decoded(
     [
       !list.isWhole && PARTLY_READ,
+      list.items.length === 0 && "Has no rows to compare with what we assume.",
       lacksRows && "Has fewer rows than the Run completed, so Run.results is short.",
       list.items.some(({ verdict }) => verdict === "UNKNOWN") && unknownWord("RunResult.verdict"),
     ],
@@ -112,8 +117,8 @@ async function probeProblems(calls: Calls, runsDone: Promise<unknown>): Promise<
     (cursor) => problemsResource(PROBLEM_SET, cursor),
     runsDone,
   );
-  const absent = EQUATIONS.filter((field) => items.every(({ record }) => record[field] == null));
   if (items.length === 0) return decoded([], [`The set ${PROBLEM_SET} is empty.\nBreaks problems.`]);
+  const absent = EQUATIONS.filter((field) => items.every(({ record }) => record[field] == null));
   return decoded(
     [
       !isWhole && PARTLY_READ,
