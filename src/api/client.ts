@@ -3,7 +3,7 @@ import { Cancellation, sleep } from "../base/cancellation.ts";
 import { Fault, isFault } from "../base/fault.ts";
 import type { ApiOutcome, Metrics } from "../base/metrics.ts";
 import { unreachable } from "./connection-faults.ts";
-import type { ProxySettings } from "./dispatchers.ts";
+import type { ProxySettings } from "./connections.ts";
 import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
 import { outcomeUnknown, refusalIn, timedOut } from "./refusals.ts";
 import type { Resource } from "./resource.ts";

@@ -1,11 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Dispatcher } from "undici";
 import type { Cancellation } from "../base/cancellation.ts";
 import { Capacity } from "../base/capacity.ts";
 import type { Fault } from "../base/fault.ts";
 import { LIMITS } from "../base/limits.ts";
 import { VERSION } from "../base/version.ts";
-import { dispatchersFor, type ProxySettings } from "./dispatchers.ts";
+import { Connections, type ProxySettings } from "./connections.ts";
 import { Receiver } from "./receiver.ts";
 import { PLAYGROUND_PATH } from "./resource.ts";
 
@@ -41,14 +40,14 @@ export interface NoAnswer {
 
 /** Sends one request. It never retries and follows no redirect, which could carry the key to another host. */
 export class Transport {
-  readonly #dispatchers: Record<"reads" | "writes", Dispatcher>;
+  readonly #connections: Record<"reads" | "writes", Connections>;
   readonly #origin: string;
   readonly #basePath: string;
   // Apart from the operations' memory, since operations that hold all of theirs are waiting for these answers.
   readonly #arrivingBytes = new Capacity(LIMITS.arrivingBytes, LIMITS.littleBytes);
 
   constructor(apiUrl: URL, proxy: ProxySettings) {
-    this.#dispatchers = dispatchersFor(apiUrl, proxy);
+    this.#connections = { reads: new Connections(apiUrl, proxy), writes: new Connections(apiUrl, proxy) };
     this.#origin = apiUrl.origin;
     this.#basePath = apiUrl.pathname.replace(/\/+$/, "") + PLAYGROUND_PATH;
   }
@@ -63,14 +62,25 @@ export class Transport {
     return new Promise((resolve) => {
       // A write's answer never waits for room: it is the only news of what was spent.
       const claimMemory = isRead ? () => this.#arrivingBytes.claim(key, cancellation) : undefined;
-      this.#dispatchers[isRead ? "reads" : "writes"].dispatch(
-        { origin: this.#origin, method, path: this.#basePath + path, headers, body },
+      this.#connections[isRead ? "reads" : "writes"].dispatch(
+        {
+          origin: this.#origin,
+          method,
+          path: this.#basePath + path,
+          headers,
+          body,
+          // A kept-alive socket may close just as it is used. A read tries again; a write would be left in doubt.
+          reset: !isRead,
+          // The client has its own deadline. These are set here, since the SOCKS agent ignores an agent's options.
+          headersTimeout: 0,
+          bodyTimeout: 0,
+        },
         new Receiver(resolve, cancellation, claimMemory),
       );
     });
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#dispatchers.reads.destroy(), this.#dispatchers.writes.destroy()]);
+    await Promise.all([this.#connections.reads.destroy(), this.#connections.writes.destroy()]);
   }
 }

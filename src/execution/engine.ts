@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { ApiClient } from "../api/client.ts";
-import type { ProxySettings } from "../api/dispatchers.ts";
+import type { ProxySettings } from "../api/connections.ts";
 import { Capacity } from "../base/capacity.ts";
 import { type Bounds, LIMITS, MIB } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";

@@ -11,26 +11,14 @@ export interface ProxySettings {
   NO_PROXY?: string;
 }
 
-/** The connections to the API. */
-export function dispatchersFor(apiUrl: URL, proxy: ProxySettings): Record<"reads" | "writes", Dispatcher> {
-  return {
-    reads: new Connections(apiUrl, proxy, { reset: false }),
-    // A kept-alive socket may close just as it is used. A read tries again; a write would be left in doubt.
-    writes: new Connections(apiUrl, proxy, { reset: true }),
-  };
-}
-
 type Connector = buildConnector.connector;
 
-class Connections extends Dispatcher {
+/** Connections to the API, through the proxy if there is one. */
+export class Connections extends Dispatcher {
   readonly #sockets = new Set<Socket>();
   readonly #agent: Dispatcher;
 
-  constructor(
-    apiUrl: URL,
-    { HTTPS_PROXY, NO_PROXY = "" }: ProxySettings,
-    private readonly use: { reset: boolean },
-  ) {
+  constructor(apiUrl: URL, { HTTPS_PROXY, NO_PROXY = "" }: ProxySettings) {
     super();
     const connect = this.#tracking(buildConnector({}));
     this.#agent =
@@ -48,11 +36,7 @@ class Connections extends Dispatcher {
   }
 
   override dispatch(request: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
-    // Set on each request, since the SOCKS agent ignores an agent's options. The client has its own deadline.
-    return this.#agent.dispatch(
-      { ...request, reset: this.use.reset, headersTimeout: 0, bodyTimeout: 0 },
-      handler,
-    );
+    return this.#agent.dispatch(request, handler);
   }
 
   override async destroy(): Promise<void> {
