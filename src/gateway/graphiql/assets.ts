@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
+import { gunzip, gzip } from "node:zlib";
 import Negotiator from "negotiator";
 
 const { version }: { version: string } = createRequire(import.meta.url)(
@@ -29,12 +29,29 @@ const ASSETS = new Map([
 
 type Asset = NonNullable<ReturnType<typeof ASSETS.get>>;
 
+let loading: Promise<Map<string, Buffer>> | undefined;
+
+/**
+ * GraphiQL's offline build is 9 MB, so it is loaded and compressed when a browser first asks. It is required and
+ * then forgotten, because an imported module would hold four times that for good.
+ */
+async function loadCompressed(): Promise<Map<string, Buffer>> {
+  const require = createRequire(import.meta.url);
+  const path = require.resolve("@graphql-yoga/render-graphiql/graphiql");
+  const texts: Record<Asset["part"], string> = require(path);
+  delete require.cache[path];
+  const compressing = [...ASSETS.values()].map(
+    async ({ part }) => [part, await promisify(gzip)(texts[part])] as const,
+  );
+  return new Map(await Promise.all(compressing));
+}
+
 const encoded = new Map<string, Promise<Buffer>>();
 
-/** GraphiQL's offline build is 9 MB, so it is loaded and compressed when a browser first asks. */
 async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
-  const text = (await import("@graphql-yoga/render-graphiql/graphiql"))[part];
-  return isGzip ? promisify(gzip)(text) : Buffer.from(text);
+  loading ??= loadCompressed();
+  const compressed = (await loading).get(part) as Buffer;
+  return isGzip ? compressed : promisify(gunzip)(compressed);
 }
 
 /** Undefined when the request is for no such file. */
