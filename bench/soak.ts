@@ -17,7 +17,11 @@ const seconds = Number(
 );
 leaveCoreZero();
 const api = await startApi("faulty-api.ts");
-const gateway = await startServer(0, GATEWAY, { SAIR_API_URL: api.origin });
+const gateway = await startServer(0, GATEWAY, {
+  SAIR_API_URL: api.origin,
+  // The command only logs these, and here they must fail the run.
+  NODE_OPTIONS: "--unhandled-rejections=strict",
+});
 
 const totals = {
   "Honest answers and events": 0,
@@ -88,8 +92,9 @@ console.log(
   `${MACHINE}. ${KEYS} keys and ${KEYS * SUBSCRIBERS_PER_KEY} subscribers for ${seconds} s, on default settings.`,
 );
 printHeader(0, "Seconds", "Resident MB", "Peak MB");
-for (let tenth = 1; tenth <= 10 && gateway.isAlive(); tenth++) {
+for (let tenth = 1; tenth <= 10; tenth++) {
   await delay(seconds * 100);
+  if (!gateway.isAlive()) throw new Error("The gateway crashed");
   printRow((seconds * tenth) / 10, gateway.residentMb(), gateway.peakMb());
 }
 for (const close of soak.closers) close();

@@ -1,6 +1,7 @@
 /** The mistakes that the author of a new field or route is most likely to make. */
 import { extendSchema, parse } from "graphql";
-import { expect, onTestFinished, test } from "vitest";
+import { createPubSub } from "graphql-yoga";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Transport } from "../src/api/transport.ts";
 import { Cancellation } from "../src/base/cancellation.ts";
 import { buildSchema } from "../src/schema/schema.ts";
@@ -57,6 +58,23 @@ test("a cost that depends on a string is worked out for each string", async () =
     ["LIMIT_EXCEEDED"],
     [],
   ]);
+});
+
+test("a subscription of a user's own is told when its client has left", async () => {
+  const pubSub = createPubSub();
+  let source: AsyncIterator<unknown>;
+  const subscribe = () => {
+    source = pubSub.subscribe("ticks");
+    vi.spyOn(source, "return");
+    return source;
+  };
+  const options = withField("Subscription", "ticks: Int", { subscribe, resolve: (tick) => tick });
+  const stream = (await gatewayFor({}, {}, undefined, options)).subscribe("subscription { ticks }");
+  await expect.poll(() => source).toBeDefined();
+  pubSub.publish("ticks", 1);
+  await expect.poll(() => stream.events).toEqual([{ data: { ticks: 1 } }]);
+  stream.close();
+  await expect.poll(() => source.return).toHaveBeenCalled();
 });
 
 test("a write with no body goes out as a POST", async () => {

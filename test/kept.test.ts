@@ -162,6 +162,21 @@ test("events read results only when they can have changed, and a Run's parts nev
 describe("CACHE_MAX_MB", () => {
   const params = largeParams();
 
+  test("at 0, an event reads its Run's solver again, and a failure of that read is the event's error", async () => {
+    const changed = (llmCalls) => ok(activeRun("r", { params, usage: { llmCalls } }));
+    const replies = [changed(1), changed(2), changed(2), changed(3), refuse(500, "OOPS"), hang];
+    const settings = { CACHE_MAX_MB: "0", POLL_INTERVAL_MS: "300" };
+    const { subscribe } = await gatewayFor({ "/runs/r": inTurn(...replies) }, settings);
+    const stream = subscribe('subscription { runUpdated(id: "r") { params { solverCode } } }');
+    await expect.poll(() => stream.events.length).toBe(3);
+    expect(stream.events.map(({ data }) => data?.runUpdated.params.solverCode.length)).toEqual([
+      params.solverCode.length,
+      params.solverCode.length,
+      undefined,
+    ]);
+    expect(codesOf(stream.events[2])).toEqual(["UPSTREAM_UNAVAILABLE"]);
+  });
+
   test("solvers and problems go first, so another key's large reads push out no summary and no results", async () => {
     const large = (call) => ok(finishedRun(call.id, { params }))(call);
     const small = account(history(25));

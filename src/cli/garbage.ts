@@ -1,7 +1,10 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { MIB } from "../base/limits.ts";
 
-const GARBAGE_BYTES = 56 * MIB;
+const USUAL_GARBAGE_BYTES = 56 * MIB;
+/** From here on, memory is worth more than the CPU that collecting sooner takes. */
+const TIGHT_RESIDENT_BYTES = 380 * MIB;
+const LEAST_PERCENT = 12;
 
 /**
  * On a machine with memory to spare, V8 lets garbage grow to three times the heap in use before it collects.
@@ -9,7 +12,8 @@ const GARBAGE_BYTES = 56 * MIB;
  */
 export function boundGarbage(): void {
   setInterval(() => {
-    const percent = Math.ceil((100 * GARBAGE_BYTES) / getHeapStatistics().used_heap_size);
-    setFlagsFromString(`--heap-growing-percent=${percent}`);
+    const bytes = USUAL_GARBAGE_BYTES / (process.memoryUsage.rss() < TIGHT_RESIDENT_BYTES ? 1 : 3);
+    const percent = Math.ceil((100 * bytes) / getHeapStatistics().used_heap_size);
+    setFlagsFromString(`--heap-growing-percent=${Math.max(percent, LEAST_PERCENT)}`);
   }, 250).unref();
 }

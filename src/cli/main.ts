@@ -59,6 +59,10 @@ async function main(): Promise<void> {
 
   const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
   const log = createLog(config.LOG_LEVEL);
+  // Node would exit, and so leave every caller's creation in doubt for one operation's bug.
+  process.on("unhandledRejection", (error) =>
+    log.error({ stack: (error as Error | undefined)?.stack }, "Unexpected error"),
+  );
   const gateway = await serve(config, { log, demo });
 
   let isStopping = false;

@@ -20,7 +20,7 @@ export interface EventStreamOptions {
 }
 
 /**
- * A subscription's results. The next state is taken only when the transport asks for it, and a failure is
+ * A subscription's results. The next state is taken only when the door asks for it, and a failure is
  * one last result. It is no generator, because a generator can't be stopped while it waits.
  */
 export class EventStream implements AsyncIterableIterator<ExecutionResult> {
@@ -63,7 +63,10 @@ export class EventStream implements AsyncIterableIterator<ExecutionResult> {
 
   async #subscribe(): Promise<AsyncIterator<unknown>> {
     const source = await createSourceEventStream(this.options.args);
-    if (Symbol.asyncIterator in source) return source[Symbol.asyncIterator]();
-    throw source.errors?.[0];
+    if (!(Symbol.asyncIterator in source)) throw source.errors?.[0];
+    const states = source[Symbol.asyncIterator]();
+    // Our own sources follow `life`, but one that a user has added knows only this.
+    this.options.life.onCancel(() => void Promise.allSettled([(async () => states.return?.())()]));
+    return states;
   }
 }

@@ -1,6 +1,7 @@
 import type { ResultRow } from "../api/lists.ts";
 import { isFinished } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
+import { whenReady } from "../base/maybe-promise.ts";
 import { unsolvedProblemIds } from "../rules/unsolved.ts";
 import { builder, describedValues, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
@@ -44,12 +45,8 @@ export const RunResultType = builder.objectRef<RunResult>("RunResult").implement
       nullable: true,
       description: "The Run's own snapshot of the problem. Null if it has none with this id.",
       extensions: costs({ needs: ["problems"] }),
-      resolve({ row, among }, _, { loaders }) {
-        // A promise for each of a hundred rows would cost more than all else about them.
-        const problems = loaders.problems(among.run);
-        const find = (all: ProblemSnapshot[]) => snapshotOf(row.problemId, all);
-        return problems instanceof Promise ? problems.then(find) : find(problems);
-      },
+      resolve: ({ row, among }, _, { loaders }) =>
+        whenReady(loaders.problems(among.run), (problems) => snapshotOf(row.problemId, problems)),
     }),
     accepted: t.boolean({
       nullable: true,

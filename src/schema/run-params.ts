@@ -1,5 +1,6 @@
 import type { Run } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
+import { whenReady } from "../base/maybe-promise.ts";
 import { builder } from "./builder.ts";
 import { costs, USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "./field-cost.ts";
 
@@ -70,9 +71,10 @@ export const RunParamsType = builder.objectRef<Run>("RunParams").implement({
       extensions: costs({ bytes: USUAL_SOLVER_BYTES, needs: ["solver"] }),
       resolve(run, _, { loaders }) {
         const { splicer } = loaders.operation;
-        const solver = loaders.runs.part(run.askedId, "solver");
-        if (typeof solver === "string") return solver;
-        return splicer && Buffer.isBuffer(solver) ? splicer.standIn(solver) : loaders.solverCode(run);
+        if (!splicer) return loaders.solverCode(run);
+        return whenReady(loaders.runs.part(run.askedId, "solver"), (solver) =>
+          typeof solver === "string" ? solver : splicer.standIn(solver),
+        );
       },
     }),
     solverSizeBytes: t.int({

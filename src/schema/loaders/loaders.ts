@@ -14,6 +14,7 @@ import type { Run } from "../../api/run.ts";
 import type { ProblemSnapshot } from "../../api/run-shape.ts";
 import { type Usage, usageResource } from "../../api/usage.ts";
 import { isFault } from "../../base/fault.ts";
+import type { MaybePromise } from "../../base/maybe-promise.ts";
 import type { Created, Intent } from "../../caller/create/creations.ts";
 import { JUST_THE_SUMMARY, type Need, planAt } from "../field-cost.ts";
 import { loaderOf } from "./loader-of.ts";
@@ -21,8 +22,6 @@ import type { Operation } from "./operation.ts";
 import { Reads } from "./reads.ts";
 import { type Results, ResultsLoader } from "./results-loader.ts";
 import { RunLoader } from "./run-loader.ts";
-
-type MaybePromise<Value> = Value | Promise<Value>;
 
 /** All that resolvers read, with the caller's key, for one query, one mutation or one event of a subscription. */
 export class Loaders {

@@ -1,5 +1,6 @@
 import { isFinal, type Run, runResource } from "../../api/run.ts";
 import type { Part, PartValues } from "../../api/run-parts.ts";
+import type { MaybePromise } from "../../base/maybe-promise.ts";
 import type { Need } from "../field-cost.ts";
 import { loaderOf } from "./loader-of.ts";
 import type { Operation } from "./operation.ts";
@@ -39,7 +40,7 @@ export class RunLoader {
   }
 
   /** The part that came with the Run, or a kept one, or else at the cost of another call. */
-  part<Which extends Part>(runId: string, part: Which): PartValues[Which] | Promise<PartValues[Which]> {
+  part<Which extends Part>(runId: string, part: Which): MaybePromise<PartValues[Which]> {
     const wanted = this.#wantedOf(runId);
     const held: PartValues[Which] | Error | undefined =
       wanted.parts[part] ?? this.operation.caller().shelf.part(runId, part);
