@@ -25,21 +25,23 @@ function rawPost(body: object, headers = ""): string {
   return `POST /graphql HTTP/1.1\r\nHost: gateway\r\nContent-Type: application/json\r\n${headers}Content-Length: ${Buffer.byteLength(json)}\r\n\r\n${json}`;
 }
 
-/** Sends the text and reads nothing, but keeps sending blank lines. Throws unless it is dropped in time. */
-async function stall(url: string, text: string, turns = 1): Promise<void> {
+/**
+ * Sends the text and reads nothing, but keeps sending blank lines. Resolves to whether it was dropped.
+ * Its kernel may take a few more bytes after a while, which starts the gateway's count again, so it waits twice.
+ */
+async function stall(url: string, text: string): Promise<boolean> {
   const socket = connect(Number(new URL(url).port), "127.0.0.1")
     .on("error", ignore)
     .pause();
   socket.write(text);
-  // Before its turn to stall, it may wait as long again for room.
-  for (let second = 0; !socket.destroyed; second++) {
-    if (second > (turns * LIMITS.stalledClientMs) / 1000 + 10) {
-      socket.destroy();
-      if (turns === 1) throw new Error("A stalled client was not dropped");
-    }
+  const giveUpAt = performance.now() + 2 * LIMITS.stalledClientMs + 5_000;
+  while (!socket.destroyed && performance.now() < giveUpAt) {
     await delay(1_000);
     socket.write("\r\n");
   }
+  const wasDropped = socket.destroyed;
+  socket.destroy();
+  return wasDropped;
 }
 
 async function openSocket(url: string, payload: object): Promise<WebSocket> {
@@ -94,14 +96,18 @@ export const MISBEHAVING: Record<string, (url: string) => Promise<unknown>>[] = 
       const page = await (await fetch(url, { headers: { accept: "text/html" } })).text();
       const { pathname, search } = new URL(/<script[^>]* src="([^"]+)"/.exec(page)?.[1] ?? "", url);
       const get = `GET ${pathname}${search} HTTP/1.1\r\nHost: gateway\r\n\r\n`;
-      await stall(url, get + get + rawPost(byIds("params { problems { position } }", 250)));
+      const wasDropped = await stall(
+        url,
+        get + get + rawPost(byIds("params { problems { position } }", 250)),
+      );
+      if (!wasDropped) throw new Error("A stalled client was not dropped");
     },
   },
   {
     "17 event streams never read 15 MB": (url) => {
       const headers = "Accept: text/event-stream\r\nAuthorization: Bearer heavy_stalling\r\n";
       const queries = times(17, (n) => (n % 2 === 0 ? SOLVER_30_TIMES : TEXT_OF_15_MB));
-      return Promise.all(queries.map((query) => stall(url, rawPost({ query }, headers), 2)));
+      return Promise.all(queries.map((query) => stall(url, rawPost({ query }, headers))));
     },
     "17 WebSockets never read 15 MB, and send pongs": (url) =>
       Promise.all(times(17, () => holdSubscriptions(url, "heavy_stalling", [SOLVER_30_TIMES], 40_000))),

@@ -1,7 +1,7 @@
 /** Honest callers beside misbehaving ones, against a faulty API, all on loopback. Option: --seconds. */
 import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import type { Result } from "./clients.ts";
+import { post, type Result } from "./clients.ts";
 import { HEAVY, keepAsking, keepSubscribing, type Soak } from "./honest.ts";
 import { printHeader, printRow } from "./load.ts";
 import { MISBEHAVING, times } from "./misbehaving.ts";
@@ -34,7 +34,7 @@ const faults = {
   "Uncoded errors": 0,
   "Broken requests": 0,
 };
-const rounds = new Map<string, number>();
+const rounds = new Map<string, number[]>();
 const endsAt = performance.now() + seconds * 1000;
 
 function refuse(key: string, message: string): void {
@@ -70,16 +70,28 @@ async function inTurn<Given>(
     for (const [name, act] of Object.entries(lane)) {
       await delay(3_000);
       if (soak.isOver()) return;
+      const startedAt = performance.now();
       await act(given).catch((error: Error) => {
         console.error(`${name}: ${error.message}`);
         soak.onBroken();
       });
-      rounds.set(name, (rounds.get(name) ?? 0) + 1);
+      rounds.set(name, [...(rounds.get(name) ?? []), (performance.now() - startedAt) / 1000]);
     }
   }
 }
 
+/** How long the process keeps a request waiting that needs nothing of the API. */
+const waitsMs: number[] = [];
+async function keepProbing(): Promise<void> {
+  for (; !soak.isOver(); await delay(200)) {
+    const startedAt = performance.now();
+    await post({ url: gateway.url, key: "sair_probe", query: "{ __typename }" }).catch(soak.onBroken);
+    waitsMs.push(performance.now() - startedAt);
+  }
+}
+
 const callers = [
+  keepProbing(),
   ...times(KEYS, (index) => `sair_soak_${index}`).flatMap((key) => [
     keepAsking(soak, key),
     ...times(SUBSCRIBERS_PER_KEY, () => keepSubscribing(soak, key)),
@@ -101,9 +113,12 @@ for (const close of soak.closers) close();
 await Promise.all(callers);
 const peakMb = gateway.peakMb();
 
-printHeader(1, "Caller", "Rounds");
-for (const row of rounds) printRow(...row);
+printHeader(1, "Caller", "Rounds", "Longest, s");
+for (const [name, lengths] of rounds) printRow(name, lengths.length, Math.max(...lengths));
 printHeader(1, "Total", "Count");
+waitsMs.sort((a, b) => a - b);
+printRow("A trivial query, median ms", waitsMs[waitsMs.length >> 1] ?? 0);
+printRow("A trivial query, worst ms", waitsMs.at(-1) ?? 0);
 for (const row of Object.entries({ ...totals, "API calls": await api.calls(), ...faults, "Peak MB": peakMb }))
   printRow(...row);
 const isFaultless = Object.values(faults).every((count) => count === 0);
