@@ -40,6 +40,9 @@ const creating = (solverCode: string) =>
   });
 const aliases = (count: number) => Array.from({ length: count }, (_, index) => `a${index}:id`).join(" ");
 
+/** The first reads the Runs alone, since with their results they would be over the limit on calls. */
+let reports = 0;
+
 const CASES: Record<string, Workload> = {
   "First execution, 4 fields": asking((n) => `query Q${n} { usage { credits { available resetsAt } } }`),
   "First execution, 55 fields": asking((n) => `query Q${n} { run(id: "small") { ${RUN_FIELDS} } }`),
@@ -57,7 +60,10 @@ const CASES: Record<string, Workload> = {
     '{ run(id: "done-1") { comparedWith(runId: "done-2") { problemId change } } }',
     { key: oneKey },
   ),
-  "Solvers and coverage, 150 kept Runs": asking(COVERAGE, { key: oneKey }),
+  "Solvers and coverage, 150 kept Runs": asking(
+    () => (reports++ === 0 ? "{ solvers(runs: 150) { runCount } }" : COVERAGE),
+    { key: oneKey },
+  ),
   apiStatus: asking("{ apiStatus { callsRemaining } }"),
   Preflight: asking("{ usage { preflight(problemCount: 50) { fits maxProblems obstacles { message } } } }"),
   "createRun, small solver": creating("pass"),
@@ -110,12 +116,12 @@ async function fanOut(gateway: Server, subscribe: (typeof TRANSPORTS)["WebSocket
   return [times[2] ?? 0, times[4] ?? 0, gateway.peakMb()];
 }
 
-async function loadGraphiql({ url, origin }: Server): Promise<[ms: number, kilobytes: number]> {
+async function loadGraphiql({ url }: Server): Promise<[ms: number, kilobytes: number]> {
   const startedAt = performance.now();
   const page = await (await fetch(url, { headers: { accept: "text/html" } })).text();
   const fetchAsset = async ([path]: RegExpExecArray) =>
-    (await (await request(origin + path, { headers: { "accept-encoding": "gzip" } })).body.bytes()).length;
-  const sizes = await Promise.all([...page.matchAll(/\/graphiql\/[\d.]+\/graphiql\.\w+/g)].map(fetchAsset));
+    (await (await request(url + path, { headers: { "accept-encoding": "gzip" } })).body.bytes()).length;
+  const sizes = await Promise.all([...page.matchAll(/\?graphiql=[\d.]+-graphiql\.\w+/g)].map(fetchAsset));
   return [performance.now() - startedAt, sizes.reduce((sum, size) => sum + size, page.length) / 1000];
 }
 
@@ -147,7 +153,7 @@ await withGateway("Default settings", async (gateway) => {
 
 printHeader(1, "Resident MB after each fifth of", "1", "2", "3", "4", "5");
 const GROWTH = [
-  ["1,000,000 distinct keys", 1_000_000, asking("{ usage { id } }"), 16],
+  ["250,000 distinct keys", 250_000, asking("{ usage { id } }"), 16],
   ["2,000 distinct large documents", 2_000, asking((n) => `query Q${n} { usage { ${aliases(1_000)} } }`), 1],
 ] as const;
 for (const [name, total, workload, connections] of GROWTH) {
