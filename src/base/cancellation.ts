@@ -49,3 +49,10 @@ export function sleep(ms: number, cancellation: Cancellation): Promise<void> {
     });
   });
 }
+
+/** An iterator that is returned when `until` is cancelled. Its source may be a user's, and may throw as it ends. */
+export function iterateUntil<Value>(source: AsyncIterable<Value>, until: Cancellation): AsyncIterator<Value> {
+  const iterator = source[Symbol.asyncIterator]();
+  until.onCancel(() => void Promise.allSettled([(async () => iterator.return?.())()]));
+  return iterator;
+}

@@ -1,5 +1,5 @@
 import { createSourceEventStream, type ExecutionArgs, type ExecutionResult, locatedError } from "graphql";
-import type { Cancellation } from "../base/cancellation.ts";
+import { type Cancellation, iterateUntil } from "../base/cancellation.ts";
 import type { Claim } from "../base/capacity.ts";
 import type { Turnstile } from "./turnstile.ts";
 
@@ -64,9 +64,7 @@ export class EventStream implements AsyncIterableIterator<ExecutionResult> {
   async #subscribe(): Promise<AsyncIterator<unknown>> {
     const source = await createSourceEventStream(this.options.args);
     if (!(Symbol.asyncIterator in source)) throw source.errors?.[0];
-    const states = source[Symbol.asyncIterator]();
-    // Our own sources follow `life`, but one that a user has added knows only this.
-    this.options.life.onCancel(() => void Promise.allSettled([(async () => states.return?.())()]));
-    return states;
+    // Our own sources follow `life`, but one that a user has added knows only `return`.
+    return iterateUntil(source, this.options.life);
   }
 }

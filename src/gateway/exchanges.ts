@@ -91,16 +91,6 @@ export class Exchanges {
     log.debug({ requestId, transport, ...operation, ms, errors: codes }, "Operation");
   }
 
-  /** A stream's results, which end with the exchange even if they were never asked for. */
-  follow(
-    results: AsyncIterable<ExecutionResult>,
-    { cancellation }: Exchange,
-  ): AsyncIterator<ExecutionResult> {
-    const iterator = results[Symbol.asyncIterator]();
-    cancellation.onCancel(() => void Promise.allSettled([(async () => iterator.return?.())()]));
-    return iterator;
-  }
-
   /** A result's bytes between `before` and `after`, which count in place of the estimate from now on. */
   encode(result: ExecutionResult, exchange: Exchange, before = "", after = ""): Buffer[] {
     const formatted = formatResult(result, exchange.requestId, this.services.log);

@@ -1,6 +1,7 @@
 import { Readable, Stream } from "node:stream";
 import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
+import { iterateUntil } from "../../base/cancellation.ts";
 import { sizeOf } from "../../base/json/splicer.ts";
 import { KIB } from "../../base/limits.ts";
 import { httpOf } from "../../execution/errors.ts";
@@ -39,7 +40,8 @@ export function useAnswers(exchanges: Exchanges): HttpPlugin {
     context: HttpContext,
   ): Answer {
     const { exchange, res } = context;
-    const iterator = exchanges.follow(results, exchange);
+    // Before any refusal, so that the stream ends with the exchange even if it is never read.
+    const iterator = iterateUntil(results, exchange.cancellation);
     if (!framing) throw badRequest("Accept text/event-stream or multipart/mixed for a stream.", 406);
     const body = eventBody(iterator, framing, exchange, exchanges);
     context.isStreaming = true;

@@ -1,5 +1,6 @@
 import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
+import { iterateUntil } from "../../base/cancellation.ts";
 import { failure, formatResult } from "../../execution/errors.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
 import type { ClientSocket } from "./client-socket.ts";
@@ -30,7 +31,7 @@ export function answerOn(
 
   function answer(outcome: Outcome): Promise<void> | undefined {
     exchanges.record(outcome, exchange);
-    if (isAsyncIterable(outcome)) return sendAll(exchanges.follow(outcome, exchange)).then(complete);
+    if (isAsyncIterable(outcome)) return sendAll(iterateUntil(outcome, cancellation)).then(complete);
     return outcome.data === undefined ? refuse(outcome) : send(outcome).then(complete);
   }
 
