@@ -16,6 +16,7 @@ import { clientOf, codesOf, collect } from "./support/client.ts";
 import { NOWHERE, ROOT } from "./support/command.ts";
 import { activeRun, finishedRun, largeParams, usage } from "./support/fixtures.ts";
 import { KEY } from "./support/gateway.ts";
+import { OPERATION_HOOKS } from "./support/hooks.ts";
 import { rawConnection } from "./support/raw.ts";
 import { hang, ok, scriptedApi } from "./support/scripted-api.ts";
 
@@ -54,20 +55,11 @@ describe.each(DOORS)("over %s, a plugin", (door, send) => {
   test("sees each hook fire on the tenth request as on the first", async () => {
     const fired = [];
     const note = (name) => () => void fired.push(name);
-    const operationHooks = [
-      "onParams",
-      "onEnveloped",
-      "onParse",
-      "onValidate",
-      "onContextBuilding",
-      "onExecute",
-      "onExecutionResult",
-    ];
     const hooks = [
       "onRequest",
       "onRequestParse",
       "operation",
-      ...operationHooks,
+      ...OPERATION_HOOKS,
       "onResultProcess",
       "onResponse",
     ];
@@ -79,7 +71,7 @@ describe.each(DOORS)("over %s, a plugin", (door, send) => {
     });
     for (let request = 0; request < 10; request++) {
       expect(await send(client, USAGE)).toEqual(USAGE_ANSWER);
-      expect(fired.splice(0)).toEqual(door === "WebSocket" ? ["operation", ...operationHooks] : hooks);
+      expect(fired.splice(0)).toEqual(door === "WebSocket" ? ["operation", ...OPERATION_HOOKS] : hooks);
     }
   });
 

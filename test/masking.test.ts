@@ -6,6 +6,7 @@ import { codesOf, collect } from "./support/client.ts";
 import { pause } from "./support/clock.ts";
 import { finishedRun } from "./support/fixtures.ts";
 import { gatewayFor } from "./support/gateway.ts";
+import { OPERATION_HOOKS } from "./support/hooks.ts";
 import { rawConnection } from "./support/raw.ts";
 import { ok } from "./support/scripted-api.ts";
 
@@ -33,15 +34,7 @@ const HTTP_FAILURES = [
   ["instrumentation.request", { instrumentation: { request: fail } }],
 ];
 const QUERY_FAILURES = [
-  ...inHooks(
-    "onParams",
-    "onEnveloped",
-    "onParse",
-    "onValidate",
-    "onContextBuilding",
-    "onExecute",
-    "onExecutionResult",
-  ),
+  ...inHooks(...OPERATION_HOOKS),
   ["onExecuteDone", { onExecute: () => ({ onExecuteDone: fail }) }],
   ["instrumentation.operation", { instrumentation: { operation: fail } }],
   ["a thrown string", { onParams: () => Promise.reject("secret") }],

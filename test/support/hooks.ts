@@ -1,0 +1,10 @@
+/** Yoga's hooks that a query passes on every door, in order. */
+export const OPERATION_HOOKS = [
+  "onParams",
+  "onEnveloped",
+  "onParse",
+  "onValidate",
+  "onContextBuilding",
+  "onExecute",
+  "onExecutionResult",
+];
