@@ -11,7 +11,10 @@ export default defineConfig({
     testTimeout: 30_000,
     expect: { requireAssertions: true, poll: { timeout: 15_000, interval: 5 } },
     projects: [
-      { extends: true, test: { name: "gateway", include: ["test/*.test.ts"] } },
+      {
+        extends: true,
+        test: { name: "gateway", include: ["test/**/*.test.ts"], exclude: [`test/{${HEAVY_SUITES}}/**`] },
+      },
       ...HEAVY_SUITES.map((name) => ({
         extends: true as const,
         test: {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { WebSocket } from "ws";
-import { LIMITS } from "../src/base/limits.ts";
+import { LIMITS } from "../src/limits/limits.ts";
 import { post } from "./clients.ts";
 
 const ignore = () => {};

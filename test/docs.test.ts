@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { KIB, LIMITS, MIB } from "../src/base/limits.ts";
 import { examples } from "../src/gateway/graphiql/examples.ts";
 import { SETTING_NAMES } from "../src/gateway/settings.ts";
+import { KIB, LIMITS, MIB } from "../src/limits/limits.ts";
 import { codesOf } from "./support/client.ts";
 import { ROOT } from "./support/command.ts";
 import { demoGateway, gatewayFor } from "./support/gateway.ts";

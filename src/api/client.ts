@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Cancellation, sleep } from "../base/cancellation.ts";
 import { Fault, isFault } from "../base/fault.ts";
 import type { ApiOutcome, Metrics } from "../base/metrics.ts";
+import type { Pools } from "../limits/pools.ts";
 import { unreachable } from "./connection-faults.ts";
 import type { ProxySettings } from "./connections.ts";
 import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
@@ -33,6 +34,7 @@ export interface ApiClientOptions {
   proxy: ProxySettings;
   timeoutMs: number;
   metrics: Metrics;
+  pools: Pools;
 }
 
 const creation: Resource<{ runId: string }> = {
@@ -46,7 +48,7 @@ export class ApiClient {
   readonly #transport: Transport;
 
   constructor(private readonly options: ApiClientOptions) {
-    this.#transport = new Transport(options.apiUrl, options.proxy);
+    this.#transport = new Transport(options.apiUrl, options.proxy, options.pools.arrivingBytes);
   }
 
   async read<Value>(

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LIMITS, MIB } from "../base/limits.ts";
+import { LIMITS, MIB } from "../limits/limits.ts";
 import type { Resource } from "./resource.ts";
 import { dataDecoder, invalidResponse } from "./shapes.ts";
 

@@ -72,6 +72,7 @@ export function refusalIn(answer: Answer, key: string, route: ApiRoute): Fault {
   const upstreamMessage = quote(apiError?.message);
   return new Fault(code, quoting(advice, upstreamMessage), {
     upstreamMessage,
+    isFromApi: apiError !== undefined,
     upstreamStatus: answer.status,
     upstreamCode: quote(apiError?.code),
     retryAt: rateLimitOf(answer).retryAt,

@@ -1,6 +1,6 @@
 import { badInput } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { ApiRoute } from "../base/metrics.ts";
+import { LIMITS } from "../limits/limits.ts";
 
 export const PLAYGROUND_PATH =
   "/competitions/mathematics-distillation-challenge-equational-theories-stage2/playground";

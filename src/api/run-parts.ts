@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { findMembers, isStringLiteral, parseSharingMember } from "../base/json/bytes.ts";
-import { KIB } from "../base/limits.ts";
+import { KIB } from "../limits/limits.ts";
 import { type ProblemSnapshot, problemSnapshot } from "./run-shape.ts";
 import { invalidResponse, readingJson, validator } from "./shapes.ts";
 

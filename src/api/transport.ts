@@ -1,9 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Cancellation } from "../base/cancellation.ts";
-import { Capacity } from "../base/capacity.ts";
 import type { Fault } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
 import { VERSION } from "../base/version.ts";
+import type { Capacity } from "../limits/capacity.ts";
 import { Connections, type ProxySettings } from "./connections.ts";
 import { Receiver } from "./receiver.ts";
 import { PLAYGROUND_PATH } from "./resource.ts";
@@ -43,10 +42,12 @@ export class Transport {
   readonly #connections: Record<"reads" | "writes", Connections>;
   readonly #origin: string;
   readonly #basePath: string;
-  // Apart from the operations' memory, since operations that hold all of theirs are waiting for these answers.
-  readonly #arrivingBytes = new Capacity(LIMITS.arrivingBytes, LIMITS.littleBytes);
 
-  constructor(apiUrl: URL, proxy: ProxySettings) {
+  constructor(
+    apiUrl: URL,
+    proxy: ProxySettings,
+    private readonly arrivingBytes: Capacity,
+  ) {
     this.#connections = { reads: new Connections(apiUrl, proxy), writes: new Connections(apiUrl, proxy) };
     this.#origin = apiUrl.origin;
     this.#basePath = apiUrl.pathname.replace(/\/+$/, "") + PLAYGROUND_PATH;
@@ -61,7 +62,7 @@ export class Transport {
     ];
     return new Promise((resolve) => {
       // A write's answer never waits for room: it is the only news of what was spent.
-      const claimMemory = isRead ? () => this.#arrivingBytes.claim(key, cancellation) : undefined;
+      const claimMemory = isRead ? () => this.arrivingBytes.claim(key, cancellation) : undefined;
       this.#connections[isRead ? "reads" : "writes"].dispatch(
         {
           origin: this.#origin,

@@ -26,6 +26,8 @@ export interface FaultDetails {
   upstreamCode?: string;
   /** The API's own words, made safe to show. */
   upstreamMessage?: string;
+  /** The refusal came in the API's own error envelope, and so not from a proxy. */
+  isFromApi?: boolean;
   /** Epoch milliseconds. */
   retryAt?: number;
   /** Where the code alone doesn't settle it. */

@@ -1,6 +1,6 @@
 import { CLOCK_SLACK_MS, type RateLimit } from "../api/rate-limit.ts";
 import { Fault } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS } from "../limits/limits.ts";
 
 /** A spent budget still lets one read through this often, in case we misread the headers. */
 const PROBE_INTERVAL_MS = 60_000;

@@ -1,14 +1,13 @@
 import type { ApiClient, NewRun, Tries } from "../api/client.ts";
 import { isPrivate, type Resource } from "../api/resource.ts";
 import { Cancellation } from "../base/cancellation.ts";
-import type { Capacity } from "../base/capacity.ts";
 import { isFault } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
+import { LIMITS } from "../limits/limits.ts";
+import type { Archive } from "./archive/archive.ts";
 import type { CallBudget } from "./call-budget.ts";
-import type { Created, Intent, Ledger, Submission } from "./create/creations.ts";
-import type { NewRuns } from "./create/new-runs.ts";
-import type { Shelf } from "./kept/shelf.ts";
+import type { Created, Intent, Ledger, Submission } from "./creations/creations.ts";
+import type { NewRuns } from "./creations/new-runs.ts";
 import { type QueueServices, ReadQueue } from "./read-queue.ts";
 import { SharedReads } from "./shared-reads.ts";
 import { Watchers } from "./watch/watchers.ts";
@@ -18,16 +17,15 @@ const BYTES_PER_SOLVER_CHARACTER = 5;
 
 export interface CallerServices extends QueueServices {
   api: ApiClient;
-  bytesInFlight: Capacity;
   metrics: Metrics;
   pollIntervalMs: number;
 }
 
 /** What a key has from one operation to the next. */
-export interface Belongings {
+export interface KeyState {
   budget: CallBudget;
   newRuns: NewRuns;
-  shelf: Shelf;
+  archive: Archive;
   ledger: Ledger;
 }
 
@@ -44,7 +42,7 @@ export interface Reader {
 
 /** The API as one key sees it, and all that is shared among that key's operations. */
 export class Caller {
-  readonly shelf: Shelf;
+  readonly archive: Archive;
   readonly newRuns: NewRuns;
   readonly #key: string;
   readonly #budget: CallBudget;
@@ -58,11 +56,11 @@ export class Caller {
 
   constructor(
     key: string,
-    belongings: Belongings,
+    state: KeyState,
     private readonly services: CallerServices,
   ) {
     this.#key = key;
-    ({ budget: this.#budget, ledger: this.#ledger, shelf: this.shelf, newRuns: this.newRuns } = belongings);
+    ({ budget: this.#budget, ledger: this.#ledger, archive: this.archive, newRuns: this.newRuns } = state);
     this.#reads = new SharedReads(services.metrics);
     this.#queue = new ReadQueue(key, this.#budget, services);
   }
@@ -90,12 +88,12 @@ export class Caller {
           const value = await this.services.api.read(resource, this.#key, flight, this.#triesFor(reader));
           this.#hasBeenAccepted = true;
           if (this.#retriesLeft < LIMITS.retriesPerKey) this.#retriesLeft++;
-          this.shelf.learnFrom(resource, value);
+          this.archive.onAnswer(resource, value);
           // Watchers hear of every answer, not only of their own polls: it has been paid for.
           if (isCurrent()) this.#watchers?.publish(resource, value);
           return value;
         } catch (error) {
-          this.#heed(error, resource);
+          this.#onError(error, resource);
           throw error;
         }
       }),
@@ -105,18 +103,18 @@ export class Caller {
   /** Goes round the key's queue and its budget, which are about reads. */
   createRun(input: NewRun, intent: Intent, submission: Submission): Promise<Created> {
     return this.#ledger.once(input, intent, submission, async () => {
-      const { api, callsInFlight, bytesInFlight, timeoutMs } = this.services;
+      const { api, pools, timeoutMs } = this.services;
       // Claims of its own, since it goes on when its client has left.
       const sending = new Cancellation();
       try {
         const bytes = BYTES_PER_SOLVER_CHARACTER * input.solverCode.length;
-        await bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
-        await callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
+        await pools.bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
+        await pools.callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
         const runId = await api.createRun(input, this.#key);
         this.newRuns.add(runId);
         return runId;
       } catch (error) {
-        this.#heed(error);
+        this.#onError(error);
         throw error;
       } finally {
         sending.cancel();
@@ -126,15 +124,13 @@ export class Caller {
     });
   }
 
-  #heed(error: unknown, resource?: Resource<unknown>): void {
+  #onError(error: unknown, resource?: Resource<unknown>): void {
+    this.archive.onError(error, resource);
     if (isFault(error, "UNAUTHENTICATED")) {
-      this.shelf.dropAll();
       this.#queue.refuseUnsent(error);
     } else if (isFault(error, "FORBIDDEN")) {
       // After a success, or on a creation or a problem set, a 403 may be about that one thing and not the key.
       if (resource && isPrivate(resource) && !this.#hasBeenAccepted) this.#queue.refuseUnsent(error);
-    } else if (isFault(error, "NOT_FOUND") && resource?.runId) {
-      this.shelf.dropRun(resource.runId);
     }
   }
 

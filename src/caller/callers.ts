@@ -1,16 +1,14 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { busyTable } from "../base/busy-table.ts";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS } from "../limits/limits.ts";
+import { Archives, type StorageOptions } from "./archive/archives.ts";
 import { CallBudget } from "./call-budget.ts";
-import { type Belongings, Caller, type CallerServices } from "./caller.ts";
-import { Creations } from "./create/creations.ts";
-import { NewRuns } from "./create/new-runs.ts";
-import type { Disk } from "./kept/disk.ts";
-import { Memory } from "./kept/memory.ts";
-import { Shelf } from "./kept/shelf.ts";
+import { Caller, type CallerServices, type KeyState } from "./caller.ts";
+import { Creations } from "./creations/creations.ts";
+import { NewRuns } from "./creations/new-runs.ts";
 
-type Standing = Pick<Belongings, "budget" | "newRuns">;
+type Standing = Pick<KeyState, "budget" | "newRuns">;
 
 export interface Lease {
   caller: Caller;
@@ -24,15 +22,20 @@ export interface Lease {
 export class Callers {
   readonly #active = busyTable<{ caller: Caller; standing: Standing; leases: number }>();
   readonly #idle = new LRUCache<string, Standing>({ max: LIMITS.idleKeys });
-  readonly #creations = new Creations();
-  readonly #memory: Memory;
+  readonly #creations: Creations;
+  readonly #archives: Archives;
 
   constructor(
     private readonly services: CallerServices,
-    cacheMaxBytes: number,
-    private readonly disk?: Disk,
+    storage: StorageOptions,
   ) {
-    this.#memory = new Memory(cacheMaxBytes);
+    this.#creations = new Creations(services.pools.creations);
+    this.#archives = new Archives(storage);
+  }
+
+  /** Resolves once all that is to be stored has been written. */
+  close(): Promise<void> {
+    return this.#archives.flush();
   }
 
   lease(key: string): Lease {
@@ -53,13 +56,13 @@ export class Callers {
 
   #activate(owner: string, key: string) {
     const standing = this.#idle.get(owner) ?? { budget: new CallBudget(), newRuns: new NewRuns() };
-    const belongings = {
+    const state = {
       budget: standing.budget,
       newRuns: standing.newRuns,
-      shelf: new Shelf(this.#memory.of(owner), this.disk?.of(key)),
+      archive: this.#archives.open(owner, key),
       ledger: this.#creations.of(owner),
     };
-    const active = { caller: new Caller(key, belongings, this.services), standing, leases: 0 };
+    const active = { caller: new Caller(key, state, this.services), standing, leases: 0 };
     this.#active[owner] = active;
     return active;
   }

@@ -1,15 +1,16 @@
 import { Cancellation } from "../base/cancellation.ts";
-import { type Capacity, overloaded } from "../base/capacity.ts";
 import { type Fault, isFault } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
 import { WaitingLine } from "../base/waiting-line.ts";
+import { overloaded } from "../limits/capacity.ts";
+import { LIMITS } from "../limits/limits.ts";
+import type { Pools } from "../limits/pools.ts";
 import { type CallBudget, outOfCalls } from "./call-budget.ts";
 
 /** A read that is sent on the stroke of the reset can still land in the old window. */
 const AFTER_RESET_MS = 250;
 
 export interface QueueServices {
-  callsInFlight: Capacity;
+  pools: Pools;
   timeoutMs: number;
 }
 
@@ -51,11 +52,11 @@ export class ReadQueue {
     } else {
       await this.#waitInLine(flight, isEarly);
     }
-    const { callsInFlight, timeoutMs } = this.services;
+    const { pools, timeoutMs } = this.services;
     const call = new Cancellation();
     const answersBefore = this.#answers;
     try {
-      const room = callsInFlight.claim(this.key, call).add(1, timeoutMs, flight);
+      const room = pools.callsInFlight.claim(this.key, call).add(1, timeoutMs, flight);
       if (room) await this.#whileUnsent(flight, room);
       if (flight.reason) throw flight.reason;
       return await read();

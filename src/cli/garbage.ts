@@ -1,5 +1,5 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { MIB } from "../base/limits.ts";
+import { MIB } from "../limits/limits.ts";
 
 const USUAL_GARBAGE_BYTES = 56 * MIB;
 /** From here on, memory is worth more than the CPU that collecting sooner takes. */

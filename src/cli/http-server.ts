@@ -1,7 +1,7 @@
 import { createServer, IncomingMessage } from "node:http";
 import { Server as NetServer, type Socket } from "node:net";
-import { type Bounds, LIMITS } from "../base/limits.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { type Bounds, LIMITS } from "../limits/limits.ts";
 import { dropStalledClients } from "./stalled-clients.ts";
 
 /** Longer than a proxy's usual 60 s, so that it is the proxy that closes an idle connection. */

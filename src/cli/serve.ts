@@ -1,9 +1,9 @@
 import type { Server } from "node:http";
-import { LIMITS } from "../base/limits.ts";
 import { listen } from "../base/listen.ts";
 import { waitUntil } from "../gateway/exchanges.ts";
 import { buildGateway, type GatewayOptions, type Surroundings } from "../gateway/gateway.ts";
 import { type Config, SettingError } from "../gateway/settings.ts";
+import { LIMITS } from "../limits/limits.ts";
 import { createHttpServer } from "./http-server.ts";
 
 /** How long a busy gateway fails its readiness probe before it stops listening. */

@@ -1,5 +1,5 @@
 import type { Server, Socket } from "node:net";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS } from "../limits/limits.ts";
 
 /** Node's public counts move only when a whole write is done, which may take a slow client minutes. */
 type CountingSocket = Socket & { _handle?: { bytesWritten: number; writeQueueSize: number } };

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import type { ExecutionResult } from "graphql";
-import { failure } from "../execution/errors.ts";
-import type { Exchange } from "../execution/exchange.ts";
 import type { Exchanges } from "./exchanges.ts";
+import { failure } from "./execution/errors.ts";
+import type { Exchange } from "./execution/exchange.ts";
 import type { Framing } from "./media-types.ts";
 
 /** What Apollo's multipart protocol asks for, and well inside any proxy's idle timeout. */

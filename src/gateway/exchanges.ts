@@ -3,15 +3,15 @@ import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
 import type { Logger } from "pino";
 import { Cancellation } from "../base/cancellation.ts";
-import { type Claim, NO_KEY } from "../base/capacity.ts";
-import { Splicer, sizeOf } from "../base/json/splicer.ts";
-import { type Bounds, KIB, LIMITS } from "../base/limits.ts";
 import type { Metrics } from "../base/metrics.ts";
 import { keyIn } from "../caller/bearer.ts";
-import type { Engine } from "../execution/engine.ts";
-import { codeOf, formatResult } from "../execution/errors.ts";
-import type { Exchange } from "../execution/exchange.ts";
+import { type Claim, NO_KEY } from "../limits/capacity.ts";
+import { type Bounds, KIB, LIMITS } from "../limits/limits.ts";
+import type { Engine } from "./execution/engine.ts";
+import { codeOf, formatResult } from "./execution/errors.ts";
+import type { Exchange } from "./execution/exchange.ts";
 import type { Config } from "./settings.ts";
+import { Splicer, sizeOf } from "./splicer.ts";
 
 export const SMALL_REQUEST_BYTES = 64 * KIB;
 
@@ -75,7 +75,7 @@ export class Exchanges {
   receive(memory: Claim, bytes: number, ahead = 0): Promise<void> | undefined {
     memory.set(bytes);
     // Made-up keys are free, and their large requests must not fill the room that is kept for small ones.
-    const margin = bytes + ahead > SMALL_REQUEST_BYTES ? LIMITS.littleBytes : 0;
+    const margin = bytes + ahead > SMALL_REQUEST_BYTES ? LIMITS.smallCallerBytes : 0;
     const dropMargin = () => memory.set(bytes + ahead);
     const room = memory.add(ahead + margin, this.services.config.UPSTREAM_TIMEOUT_MS);
     if (!room) dropMargin();

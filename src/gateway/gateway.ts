@@ -3,12 +3,12 @@ import type { Duplex } from "node:stream";
 import type { GraphQLSchema } from "graphql";
 import { createYoga, type Plugin, type YogaServerInstance } from "graphql-yoga";
 import type { Logger } from "pino";
-import { type Bounds, LIMITS } from "../base/limits.ts";
 import { type Metrics, NO_METRICS } from "../base/metrics.ts";
-import { createDocumentCache } from "../execution/document-cache.ts";
-import { createEngine } from "../execution/engine.ts";
+import { createDocumentCache } from "../limits/document-cache.ts";
+import { type Bounds, LIMITS } from "../limits/limits.ts";
 import { buildSchema } from "../schema/schema.ts";
 import { Exchanges } from "./exchanges.ts";
+import { createEngine } from "./execution/engine.ts";
 import type { DemoFacts } from "./graphiql/examples.ts";
 import { useAnswers } from "./plugins/use-answers.ts";
 import { useCors } from "./plugins/use-cors.ts";
@@ -21,7 +21,8 @@ import { useRoutes } from "./plugins/use-routes.ts";
 import { useTrustedDocuments } from "./plugins/use-trusted-documents.ts";
 import { useValidation } from "./plugins/use-validation.ts";
 import type { Config } from "./settings.ts";
-import { openWebSocketDoor } from "./websocket/door.ts";
+import { spliceLargeFields } from "./spliced-fields.ts";
+import { openWebSocketDoor } from "./websocket/server.ts";
 
 export interface GatewayOptions {
   /** Where GraphQL and GraphiQL are served, with any prefix that they are mounted under. Default: `/graphql`. */
@@ -58,7 +59,7 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
   let allPlugins: Plugin[] = [];
 
   const yoga = createYoga<object, object>({
-    schema: schema ?? buildSchema(),
+    schema: schema ?? (splices ? spliceLargeFields(buildSchema()) : buildSchema()),
     graphqlEndpoint: endpoint,
     plugins: [
       // Before the user's plugins, which may wrap or replace what these set up.

@@ -1,5 +1,5 @@
 import { type Logger, pino } from "pino";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS } from "../limits/limits.ts";
 
 export function createLog(level: string): Logger {
   return pino(

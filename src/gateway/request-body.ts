@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
-import { KIB, LIMITS, MIB } from "../base/limits.ts";
 import { keyIn } from "../caller/bearer.ts";
+import { KIB, LIMITS, MIB } from "../limits/limits.ts";
 import type { Exchanges, OpenExchange } from "./exchanges.ts";
 import { badRequest, requestTooLarge } from "./request-json.ts";
 

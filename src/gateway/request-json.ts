@@ -1,7 +1,7 @@
 import { isAscii } from "node:buffer";
 import { Fault } from "../base/fault.ts";
 import { holdsMoreValuesThan } from "../base/json/bytes.ts";
-import { LIMITS, limitExceeded, MIB } from "../base/limits.ts";
+import { LIMITS, limitExceeded, MIB } from "../limits/limits.ts";
 
 // Fatal, because replacing a bad byte would quietly change a solver.
 const utf8 = new TextDecoder("utf-8", { fatal: true });

@@ -1,10 +1,5 @@
-import { type Cancellation, sleep } from "../base/cancellation.ts";
-import type { Caller } from "../caller/caller.ts";
+import type { ApiStatus } from "../loaders/feeds.ts";
 import { builder } from "./builder.ts";
-
-const SHORTEST_GAP_MS = 1_000;
-
-type ApiStatus = ReturnType<Caller["status"]>;
 
 const ApiStatusType = builder.objectRef<ApiStatus>("ApiStatus").implement({
   description: "The key's standing with the API, as far as this gateway has heard. Knowing it costs no call.",
@@ -36,22 +31,12 @@ const ApiStatusType = builder.objectRef<ApiStatus>("ApiStatus").implement({
   }),
 });
 
-// Time alone changes a status, as when a window ends, so it is looked at and not listened to.
-async function* changesOf(caller: Caller, until: Cancellation): AsyncGenerator<ApiStatus> {
-  for (let last = ""; ; await sleep(SHORTEST_GAP_MS, until)) {
-    const status = caller.status();
-    const fingerprint = JSON.stringify(status);
-    if (fingerprint !== last) yield status;
-    last = fingerprint;
-  }
-}
-
 builder.queryField("apiStatus", (t) =>
   t.field({
     type: ApiStatusType,
     nullable: true,
     description: "It makes no call, so it also answers when the budget is spent. Null only with an error.",
-    resolve: (_, _args, { loaders }) => loaders.operation.caller().status(),
+    resolve: (_, _args, { loaders }) => loaders.feeds.status(),
   }),
 );
 
@@ -59,8 +44,7 @@ builder.subscriptionField("apiStatusUpdated", (t) =>
   t.field({
     type: ApiStatusType,
     description: "The status now, then after each change, at most once a second. It polls nothing itself.",
-    subscribe: (_, _args, { loaders: { operation } }) =>
-      changesOf(operation.caller(), operation.cancellation),
+    subscribe: (_, _args, { loaders }) => loaders.feeds.statusChanges(),
     resolve: (status) => status,
   }),
 );

@@ -1,7 +1,6 @@
 import type { Blocker, Usage } from "../api/usage.ts";
 import { BLOCKER_REASONS } from "../rules/blockers.ts";
-import { builder, describedValues } from "./builder.ts";
-import { costs } from "./field-cost.ts";
+import { builder, costs, describedValues } from "./builder.ts";
 
 const BlockerCodeType = builder.enumType("BlockerCode", {
   description: "A reason why no Run can be created.",

@@ -1,4 +1,6 @@
 import SchemaBuilder from "@pothos/core";
+import type { FieldCost } from "../limits/field-cost.ts";
+import type { Loaders } from "../loaders/loaders.ts";
 import type { Context } from "./context.ts";
 
 export const builder = new SchemaBuilder<{
@@ -20,6 +22,11 @@ builder.mutationType({ description: "Changes. Send them as HTTP POST requests th
 builder.subscriptionType({
   description: "Live state, over Server-Sent Events, WebSocket or multipart HTTP.",
 });
+
+/** A field's `extensions`, which declare what selecting it costs. */
+export function costs(cost: FieldCost<Loaders>): { cost: FieldCost } {
+  return { cost };
+}
 
 /** Turns `{ VALUE: "description" }` into Pothos's enum values. */
 export function describedValues<Name extends string>(descriptions: Record<Name, string>) {

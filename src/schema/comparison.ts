@@ -1,9 +1,8 @@
 import type { ResultRow } from "../api/lists.ts";
-import { cleanId } from "../api/resource.ts";
+import { USUAL_PROBLEMS_PER_RUN } from "../limits/field-cost.ts";
+import type { Results } from "../loaders/results-loader.ts";
 import { compare, type ResultChange } from "../rules/comparison.ts";
-import { builder, describedValues } from "./builder.ts";
-import { costs, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
-import type { Results } from "./loaders/results-loader.ts";
+import { builder, costs, describedValues } from "./builder.ts";
 import { type RunResult, RunResultType } from "./result.ts";
 import { RunType } from "./run.ts";
 
@@ -50,12 +49,11 @@ builder.objectField(RunType, "comparedWith", (t) =>
       calls: 2,
       needs: ["results"],
       items: () => USUAL_PROBLEMS_PER_RUN,
-      headStart: async ({ runId }, loaders, needs) =>
-        loaders.runs.load(cleanId(String(runId), "A Run id"), needs),
+      headStart: async ({ runId }, loaders, needs) => loaders.run(String(runId), needs),
     }),
     async resolve(run, { runId }, { loaders }, info) {
       const [before, after] = await Promise.all([
-        loaders.run(runId, info).then((other) => loaders.results(other)),
+        loaders.run(runId, loaders.needsAt(info)).then((other) => loaders.results(other)),
         loaders.results(run),
       ]);
       return compare(judged(before), judged(after));

@@ -1,8 +1,7 @@
 import type { ArgBuilder } from "@pothos/core";
 import { badInput, type Fault } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
-import { builder } from "./builder.ts";
-import { costs } from "./field-cost.ts";
+import { LIMITS } from "../limits/limits.ts";
+import { builder, costs } from "./builder.ts";
 
 const OFFSET_PREFIX = "offset:";
 

@@ -1,5 +1,5 @@
 import type { YogaInitialContext } from "graphql-yoga";
-import type { Loaders } from "./loaders/loaders.ts";
+import type { Loaders } from "../loaders/loaders.ts";
 
 /** What resolvers get: Yoga's context, with whatever plugins have added to it. */
 export interface Context extends YogaInitialContext {

@@ -1,10 +1,9 @@
 import { isFinished, type Run } from "../api/run.ts";
 import { badInput } from "../base/fault.ts";
+import type { Loaders } from "../loaders/loaders.ts";
+import { allOrFirstFailure } from "../loaders/newest-runs.ts";
 import { type Coverage, type CoveringRun, coverageOf } from "../rules/coverage.ts";
-import { builder } from "./builder.ts";
-import { costs } from "./field-cost.ts";
-import type { Loaders } from "./loaders/loaders.ts";
-import { allOrFirstFailure } from "./loaders/newest-runs.ts";
+import { builder, costs } from "./builder.ts";
 import { SolverType } from "./solver.ts";
 
 const CoverageType = builder.objectRef<Coverage>("Coverage").implement({

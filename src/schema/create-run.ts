@@ -1,8 +1,6 @@
-import type { Created } from "../caller/create/creations.ts";
-import { builder, UNVERIFIED } from "./builder.ts";
-import { costs } from "./field-cost.ts";
-import { checkedIdempotencyKey, checkedInput, explained } from "./new-run.ts";
-import { RunType } from "./run.ts";
+import type { Created } from "../caller/creations/creations.ts";
+import { builder, costs, UNVERIFIED } from "./builder.ts";
+import { RunType, runOrNull } from "./run.ts";
 import { UsageType } from "./usage.ts";
 
 const CreateRunInputType = builder.inputType("CreateRunInput", {
@@ -42,7 +40,7 @@ const CreateRunPayloadType = builder.objectRef<Created>("CreateRunPayload").impl
       type: RunType,
       nullable: true,
       description: "The new Run, at one more API call. Null when it can't be read yet.",
-      resolve: ({ runId }, _, { loaders }, info) => loaders.runOrNull(runId, info),
+      resolve: ({ runId }, _, { loaders }, info) => runOrNull(loaders, runId, info),
     }),
     usage: t.field({
       type: UsageType,
@@ -64,15 +62,6 @@ builder.mutationField("createRun", (t) =>
       `Null only with an error. ${UNVERIFIED}`,
     args: { input: t.arg({ type: CreateRunInputType, required: true, description: "What to run." }) },
     extensions: costs({ calls: 1 }),
-    async resolve(_, args, { loaders }, { path }) {
-      loaders.reads.assertMayCall();
-      const idempotencyKey = checkedIdempotencyKey(args.input.idempotencyKey);
-      const input = checkedInput(args.input);
-      try {
-        return await loaders.createRun(input, { idempotencyKey, place: String(path.key) });
-      } catch (error) {
-        throw await explained(error, input, loaders);
-      }
-    },
+    resolve: (_, { input }, { loaders }, { path }) => loaders.createRun({ input, place: String(path.key) }),
   }),
 );

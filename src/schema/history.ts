@@ -3,11 +3,10 @@ import { HISTORY_PAGE_SIZE, type HistoryPage } from "../api/lists.ts";
 import type { Run } from "../api/run.ts";
 import { badInput, isFault } from "../base/fault.ts";
 import type { HistoryState } from "../caller/watch/history-feed.ts";
-import { builder, UNVERIFIED } from "./builder.ts";
+import type { Loaders } from "../loaders/loaders.ts";
+import { builder, costs, UNVERIFIED } from "./builder.ts";
 import { type Connection, connectionOf, connectionTypes, notACursor, paging } from "./connection.ts";
-import { costs } from "./field-cost.ts";
-import type { Loaders } from "./loaders/loaders.ts";
-import { RunType } from "./run.ts";
+import { RunType, runOrNull } from "./run.ts";
 
 /** How far new Runs may have pushed a bookmarked one. */
 const MAX_PAGES_SEARCHED = 4;
@@ -90,7 +89,7 @@ builder.objectFields(edge, (t) => ({
       if (!loaders.needsAt(info).has("summary")) return { runId } as Run;
       if (isFault(state, "NOT_FOUND")) return null;
       if (state instanceof Error) throw state;
-      return state ?? loaders.runOrNull(runId, info);
+      return state ?? runOrNull(loaders, runId, info);
     },
   }),
 }));

@@ -1,7 +1,6 @@
 import { badInput } from "../base/fault.ts";
 import { type Obstacle, type Preflight, preflight } from "../rules/preflight.ts";
-import { builder, describedValues } from "./builder.ts";
-import { costs } from "./field-cost.ts";
+import { builder, costs, describedValues } from "./builder.ts";
 import { UsageType } from "./usage.ts";
 
 const ObstacleCodeType = builder.enumType("ObstacleCode", {

@@ -1,7 +1,6 @@
 import { KNOWN_PROBLEM_SETS, type Problem } from "../api/lists.ts";
-import { builder, UNVERIFIED } from "./builder.ts";
+import { builder, costs, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
-import { costs } from "./field-cost.ts";
 
 const IF_SENT = "Null when the API's row lacks it.";
 

@@ -2,11 +2,11 @@ import type { ResultRow } from "../api/lists.ts";
 import { isFinished } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
 import { whenReady } from "../base/maybe-promise.ts";
+import { USUAL_ID_BYTES, USUAL_PROBLEMS_PER_RUN } from "../limits/field-cost.ts";
+import type { Results } from "../loaders/results-loader.ts";
 import { unsolvedProblemIds } from "../rules/unsolved.ts";
-import { builder, describedValues, UNVERIFIED } from "./builder.ts";
+import { builder, costs, describedValues, UNVERIFIED } from "./builder.ts";
 import { connectionTypes, paging } from "./connection.ts";
-import { costs, USUAL_ID_BYTES, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
-import type { Results } from "./loaders/results-loader.ts";
 import { RunType } from "./run.ts";
 import { ProblemSnapshotType } from "./run-params.ts";
 

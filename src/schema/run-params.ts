@@ -1,8 +1,7 @@
 import type { Run } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
-import { whenReady } from "../base/maybe-promise.ts";
-import { builder } from "./builder.ts";
-import { costs, USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "./field-cost.ts";
+import { USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "../limits/field-cost.ts";
+import { builder, costs } from "./builder.ts";
 
 const ProofPolicyType = builder.objectRef<ProblemSnapshot["proofPolicy"]>("ProofPolicy").implement({
   description: "What the Lean judge lets a proof use. The platform's default is written out in full.",
@@ -15,11 +14,9 @@ const ProofPolicyType = builder.objectRef<ProblemSnapshot["proofPolicy"]>("Proof
       description: "Declarations, by full name.",
       extensions: costs({ bytes: 50 }),
     }),
-    allowedDeclarationPrefixes: t.stringList({
+    allowedDeclarationPrefixes: t.exposeStringList("allowedDeclarationPrefixes", {
       description: "Any declaration whose name starts with one of these.",
       extensions: costs({ bytes: 900 }),
-      resolve: ({ allowedDeclarationPrefixes: prefixes }, _, { loaders }) =>
-        loaders.operation.splicer?.standInForList(prefixes) ?? prefixes,
     }),
   }),
 });
@@ -69,13 +66,7 @@ export const RunParamsType = builder.objectRef<Run>("RunParams").implement({
     solverCode: t.string({
       description: "The solver's source, exactly as submitted. It can be 500 KB.",
       extensions: costs({ bytes: USUAL_SOLVER_BYTES, needs: ["solver"] }),
-      resolve(run, _, { loaders }) {
-        const { splicer } = loaders.operation;
-        if (!splicer) return loaders.solverCode(run);
-        return whenReady(loaders.runs.part(run.askedId, "solver"), (solver) =>
-          typeof solver === "string" ? solver : splicer.standIn(solver),
-        );
-      },
+      resolve: (run, _, { loaders }) => loaders.solverCode(run),
     }),
     solverSizeBytes: t.int({
       description: "The source's size in UTF-8 bytes.",

@@ -1,6 +1,8 @@
+import type { GraphQLResolveInfo } from "graphql";
 import { isFinished, type Run } from "../api/run.ts";
-import { builder, describedValues } from "./builder.ts";
-import { costs } from "./field-cost.ts";
+import { isFault } from "../base/fault.ts";
+import type { Loaders } from "../loaders/loaders.ts";
+import { builder, costs, describedValues } from "./builder.ts";
 import { OutcomeSummaryType, RunFailureType, RunProgressType } from "./run-outcome.ts";
 import { RunParamsType } from "./run-params.ts";
 import { RunCreditsType, RunUsageType } from "./run-spending.ts";
@@ -97,13 +99,23 @@ export const RunType = builder.objectRef<Run>("Run").implement({
   }),
 });
 
+/** For a field that answers a missing Run with null and no error. */
+export async function runOrNull(loaders: Loaders, runId: string, info: GraphQLResolveInfo) {
+  try {
+    return await loaders.run(runId, loaders.needsAt(info));
+  } catch (error) {
+    if (isFault(error, "NOT_FOUND")) return null;
+    throw error;
+  }
+}
+
 builder.queryFields((t) => ({
   run: t.field({
     type: RunType,
     nullable: true,
     description: "One of your Runs. Null, with no error, when there is no such Run or it is someone else's.",
     args: { id: t.arg.id({ required: true, description: "The Run's id." }) },
-    resolve: (_, { id }, { loaders }, info) => loaders.runOrNull(id, info),
+    resolve: (_, { id }, { loaders }, info) => runOrNull(loaders, id, info),
   }),
   runsByIds: t.field({
     type: [RunType],
@@ -111,16 +123,16 @@ builder.queryFields((t) => ({
     description:
       "Several Runs, in the order asked. A missing Run is null; a failed read is null with an error.",
     args: { ids: t.arg.idList({ required: true, description: "The Runs' ids." }) },
-    extensions: costs({ items: ({ ids }) => (ids as unknown[]).length }),
+    extensions: costs({ items: ({ ids }) => [ids].flat().length }),
     // An error in a slot fails that slot alone. It is a value because graphql-jit misplaces a rejected item.
     resolve: (_, { ids }, { loaders }, info) =>
-      Promise.all(ids.map((id) => loaders.runOrNull(id, info).catch((error) => error))),
+      Promise.all(ids.map((id) => runOrNull(loaders, id, info).catch((error) => error))),
   }),
   node: t.field({
     type: NodeType,
     nullable: true,
     description: "An object by its id, for Relay. Only Runs are nodes. Null when there is none.",
     args: { id: t.arg.id({ required: true, description: "The object's `id`." }) },
-    resolve: (_, { id }, { loaders }, info) => loaders.runOrNull(id, info),
+    resolve: (_, { id }, { loaders }, info) => runOrNull(loaders, id, info),
   }),
 }));

@@ -1,10 +1,8 @@
 import type { Run } from "../api/run.ts";
 import { badInput } from "../base/fault.ts";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS } from "../limits/limits.ts";
 import { groupBySolver, type Solver } from "../rules/solvers.ts";
-import { builder, UNVERIFIED } from "./builder.ts";
-import { costs } from "./field-cost.ts";
-import { newestRuns } from "./loaders/newest-runs.ts";
+import { builder, costs, UNVERIFIED } from "./builder.ts";
 import { RunType } from "./run.ts";
 import { OutcomeSummaryType } from "./run-outcome.ts";
 
@@ -70,7 +68,7 @@ builder.queryField("solvers", (t) =>
       if (count < 1 || count > LIMITS.reportRuns) {
         throw badInput(`\`runs\` must be from 1 to ${LIMITS.reportRuns}, and is ${count}.`);
       }
-      const { runs, hasOlderRuns } = await newestRuns(loaders, count, args.since ?? undefined, info);
+      const { runs, hasOlderRuns } = await loaders.newestRuns(count, args.since ?? undefined, info);
       const solvers = groupBySolver(runs).map((solver) => ({ hasOlderRuns, ...solver }));
       return { solvers, runCount: runs.length, hasOlderRuns };
     },

@@ -1,7 +1,6 @@
 import type { Usage } from "../api/usage.ts";
 import { AvailabilityType } from "./availability.ts";
-import { builder } from "./builder.ts";
-import { costs } from "./field-cost.ts";
+import { builder, costs } from "./builder.ts";
 import { CreditAllowanceType, QuotasType } from "./quota.ts";
 
 const RunConstraintsType = builder.objectRef<Usage["constraints"]>("RunConstraints").implement({

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { openPage, shown } from "../support/browser.ts";
 import { runCommand } from "../support/command.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { gatewayFor, KEY } from "../support/gateway.ts";
 import { nginxBefore } from "../support/nginx.ts";
-import { runOf, runsOf, scriptedAccount } from "../support/scripted-account.ts";
 import { drop, hang, inTurn, refuse, scriptedApi } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
@@ -27,7 +27,7 @@ async function sendAgain({ page, button }) {
 }
 
 test("Chromium sends a plain creation again when its reused connection drops, and pays once", async () => {
-  const account = scriptedAccount();
+  const account = fakeAccount();
   const { url, api } = await gatewayFor({ ...account.routes, "POST /runs": hang });
   const relay = await tcpRelay(url);
   const { page } = await openPage();
@@ -69,7 +69,7 @@ test.each([
   ["on its own", 1, ([only]) => only.url],
   ["behind the shipped nginx configuration", 2, nginxBefore],
 ])("a gateway is killed during a creation, %s", async (_, count, addressOf) => {
-  const account = scriptedAccount([runOf("earlier")]);
+  const account = fakeAccount([runOf("earlier")]);
   const routes = { ...account.routes, "POST /runs": inTurn(hang, account.routes["POST /runs"]) };
   const replicas = await Promise.all(Array.from({ length: count }, () => replicaOf(routes)));
   const allPosts = () => replicas.flatMap(({ api }) => posts(api));
@@ -99,7 +99,7 @@ test.each([
 });
 
 test("a Run that another replica made shows without waiting for the next poll", async () => {
-  const { routes } = scriptedAccount([runOf("earlier")]);
+  const { routes } = fakeAccount([runOf("earlier")]);
   const [watching, creating] = [
     await gatewayFor(routes, { POLL_INTERVAL_MS: "600000" }),
     await gatewayFor(routes),
@@ -115,7 +115,7 @@ test("a Run that another replica made shows without waiting for the next poll", 
 });
 
 test("after a broken connection, sending again gets the first Run, even past a refusal", async () => {
-  const account = scriptedAccount([runOf("earlier")]);
+  const account = fakeAccount([runOf("earlier")]);
   const { url, api } = await gatewayFor({ ...account.routes, "POST /runs": hang });
   const relay = await tcpRelay(url);
   const dashboard = await openDashboard(relay.url);
@@ -138,7 +138,7 @@ test("after a broken connection, sending again gets the first Run, even past a r
 });
 
 test("after the gateway's own doubt, the deliberate step takes a new key", async () => {
-  const account = scriptedAccount([runOf("earlier")]);
+  const account = fakeAccount([runOf("earlier")]);
   const replies = inTurn(refuse(503, "BUSY"), account.routes["POST /runs"]);
   const { url, api } = await gatewayFor({ ...account.routes, "POST /runs": replies });
   const dashboard = await openDashboard(url);
@@ -152,7 +152,7 @@ test("after the gateway's own doubt, the deliberate step takes a new key", async
 });
 
 test("a Run that was created in doubt shows at the top, above the older pages", async () => {
-  const account = scriptedAccount(runsOf(12));
+  const account = fakeAccount(runsOf(12));
   account.routes["POST /runs"] = (call) => account.create(call) && drop(call);
   const { url } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "60000" });
   const { fillForm, button, creation, rows } = await openDashboard(url);

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
+import { fakeAccount, runOf } from "../support/account.ts";
 import { openPage, shown } from "../support/browser.ts";
 import { ROOT, runCommand } from "../support/command.ts";
 import { freePort } from "../support/free-port.ts";
 import { KEY } from "../support/gateway.ts";
-import { runOf, scriptedAccount } from "../support/scripted-account.ts";
 import { scriptedApi } from "../support/scripted-api.ts";
 
 const SCRIPT = [process.execPath, "--import", "tsx", `${ROOT}scripts/dashboard.ts`];
@@ -35,7 +35,7 @@ test("the command opens the demo, with no warning from React", async () => {
 });
 
 test("with --real it asks for a key, and shows that key's account", async () => {
-  const api = await scriptedApi(scriptedAccount([runOf("my-own")]).routes);
+  const api = await scriptedApi(fakeAccount([runOf("my-own")]).routes);
   const { page } = await started(["--real"], { SAIR_API_URL: api.url });
   await shown(page.locator("body")).toMatch(/^Playground Runs Use key Enter your SAIR key/);
   await page.getByLabel("SAIR key").fill(KEY);

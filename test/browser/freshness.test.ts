@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
+import { fakeAccount, runOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
-import { runOf, scriptedAccount } from "../support/scripted-account.ts";
 import { hang, ok, rateLimit, refuse } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
 const STALE = /^Not updated since \d+:\d\d /;
 
 async function livePage(settings = {}) {
-  const account = scriptedAccount([runOf("active", "+.")]);
+  const account = fakeAccount([runOf("active", "+.")]);
   const { url, api } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "50", ...settings });
   const relay = await tcpRelay(url);
   const dashboard = await openDashboard(relay.url);
@@ -65,13 +65,13 @@ test("a page that opens during an outage says so, and tries again by itself", as
   await shown(banner).toMatch(/^Nothing could be read\. The API failed/);
   await shown(history).toBe("History Not read yet.");
 
-  Object.assign(api.routes, scriptedAccount([runOf("back")]).routes);
+  Object.assign(api.routes, fakeAccount([runOf("back")]).routes);
   await page.clock.fastForward("00:16");
   await shown(rows).toContain("back");
 });
 
 test("with few calls left, the page says when it will next look, and Refresh looks now", async () => {
-  const account = scriptedAccount([runOf("first")]);
+  const account = fakeAccount([runOf("first")]);
   account.routes["/usage"] = ok(usage(), rateLimit(40, 8 * 3600));
   const { url } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "300000" });
   const { page, freshness, rows, button } = await openDashboard(url);

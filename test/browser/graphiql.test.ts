@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { fakeAccount, runOf } from "../support/account.ts";
 import { DESKTOP, PHONE, shown } from "../support/browser.ts";
 import { pause } from "../support/clock.ts";
 import { demoGateway, gatewayFor, KEY } from "../support/gateway.ts";
 import { openGraphiql } from "../support/graphiql.ts";
 import { flawsOf } from "../support/page-audit.ts";
-import { runOf, scriptedAccount } from "../support/scripted-account.ts";
 import { hang, refuse } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
@@ -12,7 +12,7 @@ const INPUT = { input: { solverName: "s", solverCode: "pass", allowedModels: [],
 const OURS = "#bar *, #notices *";
 
 async function withSlowCreations() {
-  const account = scriptedAccount([runOf("active", "+.")]);
+  const account = fakeAccount([runOf("active", "+.")]);
   const { url, api } = await gatewayFor(
     { ...account.routes, "POST /runs": hang },
     { POLL_INTERVAL_MS: "50" },
@@ -79,7 +79,7 @@ test("five minutes after the demo began, Watch still shows something live", asyn
 });
 
 test("no key points to the key field, and a pasted one reaches the API and neither storage nor a URL", async () => {
-  const { url, api } = await gatewayFor(scriptedAccount().routes);
+  const { url, api } = await gatewayFor(fakeAccount().routes);
   const { page, run, answer, requested, stored } = await openGraphiql(url);
   for (const [tab, variables] of [["Watch", { id: "r" }], ["Create", INPUT], ["Overview"]]) {
     await run(tab, variables);

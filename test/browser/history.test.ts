@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
 import { pause } from "../support/clock.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { gatewayFor } from "../support/gateway.ts";
-import { runOf, runsOf, scriptedAccount } from "../support/scripted-account.ts";
 import { refuse } from "../support/scripted-api.ts";
 
 const POLLING = { POLL_INTERVAL_MS: "50" };
@@ -18,7 +18,7 @@ const names = (rows) => expect.poll(() => rows.locator("a strong").allInnerTexts
 const ids = ({ runs }) => runs.map(({ run }) => run.runId);
 
 test("five active Runs end, another is created elsewhere, and every row stays true", async () => {
-  const account = scriptedAccount(runsOf(5, "+."));
+  const account = fakeAccount(runsOf(5, "+."));
   const { rows, details, problems } = await opened(account);
   await shown(rows.locator(".badge")).toBe(Array(5).fill("Running").join(" | "));
 
@@ -32,7 +32,7 @@ test("five active Runs end, another is created elsewhere, and every row stays tr
 });
 
 test("short pages add up, the keyboard keeps its place, and rows below the first page stay live", async () => {
-  const account = scriptedAccount(runsOf(7, "."));
+  const account = fakeAccount(runsOf(7, "."));
   account.pageSize = 3;
   const { rows, button, page } = await opened(account);
   const focused = page.locator(":focus strong");
@@ -52,7 +52,7 @@ test("short pages add up, the keyboard keeps its place, and rows below the first
 });
 
 test("when more Runs come than a page holds, paging leaves no gap", async () => {
-  const account = scriptedAccount(runsOf(3));
+  const account = fakeAccount(runsOf(3));
   account.pageSize = 2;
   const { rows, button } = await opened(account, NO_POLLING);
   await names(rows).toEqual(["run-0", "run-1"]);
@@ -64,7 +64,7 @@ test("when more Runs come than a page holds, paging leaves no gap", async () => 
 });
 
 test("a Run that can't be read keeps a row, which says so and can be retried", async () => {
-  const account = scriptedAccount(runsOf(3));
+  const account = fakeAccount(runsOf(3));
   account.routes["/runs/run-1"] = refuse(500, "OOPS");
   const { rows, banner } = await opened(account, NO_POLLING);
   await shown(rows).toMatch(/^run-0 .* \| run-1 could not be read\..*Try again \| run-2 /);
@@ -77,7 +77,7 @@ test("a Run that can't be read keeps a row, which says so and can be retried", a
 });
 
 test("ten Runs that all get 429 are ten rows, with the time on the reader's clock", async () => {
-  const account = scriptedAccount(runsOf(10));
+  const account = fakeAccount(runsOf(10));
   account.routes["*"] = refuse(429, "RATE_LIMITED", "No.", { "retry-after": "3600" });
   const { rows, history } = await opened(account, NO_POLLING);
   await expect.poll(() => rows.filter({ hasText: "could not be read" }).count()).toBe(10);
@@ -86,7 +86,7 @@ test("ten Runs that all get 429 are ten rows, with the time on the reader's cloc
 });
 
 test("neither a failed older page nor a failed reread takes a row away", async () => {
-  const account = scriptedAccount([runOf("active", "+."), ...runsOf(11)]);
+  const account = fakeAccount([runOf("active", "+."), ...runsOf(11)]);
   const { rows, button, history, details } = await opened(account, NO_POLLING);
   await shown(details).toContain("Accepted");
   const list = account.routes["/runs"];
@@ -107,7 +107,7 @@ test("neither a failed older page nor a failed reread takes a row away", async (
 });
 
 test("an idle page makes no call of its own, and reads no Run beyond the first page", async () => {
-  const { details, page, api, freshness } = await opened(scriptedAccount(runsOf(15)), NO_POLLING);
+  const { details, page, api, freshness } = await opened(fakeAccount(runsOf(15)), NO_POLLING);
   await shown(details).toContain("Accepted");
   await shown(freshness).not.toContain("Reading");
   const calls = api.called();

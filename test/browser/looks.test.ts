@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { DESKTOP, openPage, PHONE, shown } from "../support/browser.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { flawsOf } from "../support/page-audit.ts";
-import { runOf, runsOf, scriptedAccount } from "../support/scripted-account.ts";
 import { drop, inTurn, ok, rateLimit, refuse } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
@@ -35,11 +35,11 @@ describe.each([DESKTOP, PHONE])(
   "at $width px, light and dark, text is legible and nothing overflows",
   (viewport) => {
     test("in every view", async () => {
-      const account = scriptedAccount([
-        runOf("newest", "++-+....", "v3"),
-        runOf("better", "+++-+!++-+".repeat(4), "v2"),
-        runOf("unclear", "?¿!?", "other"),
-        runOf("first", "-++++!-+-+".repeat(9), "v1"),
+      const account = fakeAccount([
+        runOf("newest", "++-+....", { solver: "v3" }),
+        runOf("better", "+++-+!++-+".repeat(4), { solver: "v2" }),
+        runOf("unclear", "?¿!?", { solver: "other" }),
+        runOf("first", "-++++!-+-+".repeat(9), { solver: "v1" }),
       ]);
       account.routes["/usage"] = (call) => ok(usage(account.usage), rateLimit(312, 3600))(call);
       const { url } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "60000" });
@@ -76,7 +76,7 @@ describe.each([DESKTOP, PHONE])(
     });
 
     test("when things go wrong", async () => {
-      const account = scriptedAccount([runOf("long-".repeat(20), "+-!."), ...runsOf(3)]);
+      const account = fakeAccount([runOf("long-".repeat(20), "+-!."), ...runsOf(3)]);
       account.routes["/runs/run-0"] = refuse(500, "OOPS");
       account.routes["POST /runs"] = inTurn(refuse(422, "BAD", "That model is not offered."), drop);
       const relay = await tcpRelay((await gatewayFor(account.routes, { POLL_INTERVAL_MS: "60000" })).url);

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
+import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { gatewayFor } from "../support/gateway.ts";
-import { runOf, runsOf, scriptedAccount } from "../support/scripted-account.ts";
 import { refuse } from "../support/scripted-api.ts";
 
 async function opened(runs, changes = {}) {
-  const account = scriptedAccount(runs);
+  const account = fakeAccount(runs);
   const { url, api } = await gatewayFor(Object.assign(account.routes, changes), { POLL_INTERVAL_MS: "50" });
   const dashboard = await openDashboard(url);
   const { details, button } = dashboard;
@@ -24,7 +24,7 @@ async function opened(runs, changes = {}) {
 }
 
 test("each result says what the judge made of it, and the failures can be run again", async () => {
-  const { lines, outcomes, button, created } = await opened([runOf("mixed", "+-!+", "v1\r\n")]);
+  const { lines, outcomes, button, created } = await opened([runOf("mixed", "+-!+", { solver: "v1\r\n" })]);
   await shown(outcomes).toBe("Accepted | Rejected | Error | Accepted");
   await button("Failures 2").click();
   await shown(lines).toMatch(/^[^|]*p1 · claims true Rejected \| [^|]*p2 Out of time Error$/);
@@ -76,8 +76,8 @@ test("a comparison shows what was fixed and broken, and keeps up with the Run", 
 
 test("each solver's coverage is a bar, and the untried fill the form as far as they fit", async () => {
   const { open, lines, account, details, created } = await opened([
-    runOf("b", "++-!.", "v2"),
-    runOf("a", "+", "v1"),
+    runOf("b", "++-!.", { solver: "v2" }),
+    runOf("a", "+", { solver: "v1" }),
   ]);
   account.usage = { credits: { available: 0.3 } };
   await open("Solvers");

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
+import { runOf } from "./account.ts";
 import { usage } from "./fixtures.ts";
-import { runOf } from "./scripted-account.ts";
 import { rateLimit, raw, refuse } from "./scripted-api.ts";
 
 /** How a list is cut. `size` gives a page's length for the limit asked, and `end` is the last page's cursor. */

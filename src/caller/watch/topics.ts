@@ -2,7 +2,7 @@ import { type HistoryPage, historyResource } from "../../api/lists.ts";
 import type { Resource } from "../../api/resource.ts";
 import { isFinal, type Run, type RunAnswer, runResource } from "../../api/run.ts";
 import { type Usage, usageResource } from "../../api/usage.ts";
-import type { NewRuns } from "../create/new-runs.ts";
+import type { NewRuns } from "../creations/new-runs.ts";
 
 const SETTLEMENT_WAIT_MS = 5 * 60_000;
 

@@ -2,7 +2,7 @@ import type { Resource } from "../../api/resource.ts";
 import { Cancellation } from "../../base/cancellation.ts";
 import { Fault } from "../../base/fault.ts";
 import type { Metrics } from "../../base/metrics.ts";
-import type { NewRuns } from "../create/new-runs.ts";
+import type { NewRuns } from "../creations/new-runs.ts";
 import type { Watch } from "./poll-times.ts";
 import type { Topic } from "./topics.ts";
 

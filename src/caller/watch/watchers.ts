@@ -2,7 +2,7 @@ import type { Resource } from "../../api/resource.ts";
 import { isFinal, type RunAnswer } from "../../api/run.ts";
 import { type Usage, usageResource } from "../../api/usage.ts";
 import type { Cancellation } from "../../base/cancellation.ts";
-import { LIMITS, limitExceeded } from "../../base/limits.ts";
+import { LIMITS, limitExceeded } from "../../limits/limits.ts";
 import type { CallBudget } from "../call-budget.ts";
 import { PollPacer } from "./poll-pacer.ts";
 import type { Topic } from "./topics.ts";

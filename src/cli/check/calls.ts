@@ -4,7 +4,7 @@ import type { RateLimit } from "../../api/rate-limit.ts";
 import type { Resource } from "../../api/resource.ts";
 import { readingJson } from "../../api/shapes.ts";
 import { Cancellation } from "../../base/cancellation.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { LIMITS } from "../../limits/limits.ts";
 import { ROUTES, type Route } from "./routes.ts";
 
 /** The calls of one check. Each route has one of its own, so that no other can starve it, and the rest are spares. */

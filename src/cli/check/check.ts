@@ -3,6 +3,7 @@ import { NO_METRICS } from "../../base/metrics.ts";
 import { VERSION } from "../../base/version.ts";
 import { keyIn } from "../../caller/bearer.ts";
 import { type Config, SettingError } from "../../gateway/settings.ts";
+import { createPools } from "../../limits/pools.ts";
 import { Calls } from "./calls.ts";
 import { Fields } from "./fields.ts";
 import { explain, type Finding } from "./findings.ts";
@@ -40,7 +41,7 @@ function commonCause(findings: Finding[]): string | undefined {
 export async function check(config: Config, typedKey: string | undefined, subject: string): Promise<boolean> {
   const key = keyFrom(typedKey);
   const { SAIR_API_URL: apiUrl, UPSTREAM_TIMEOUT_MS: timeoutMs } = config;
-  const api = new ApiClient({ apiUrl, proxy: config, timeoutMs, metrics: NO_METRICS });
+  const api = new ApiClient({ apiUrl, proxy: config, timeoutMs, metrics: NO_METRICS, pools: createPools() });
   const calls = new Calls(api, key);
   const startedAt = performance.now();
   // The calls can take many seconds, and the report waits for the last.

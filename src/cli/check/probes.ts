@@ -2,8 +2,8 @@ import { HISTORY_PAGE_SIZE, historyResource, problemsResource, resultsResource }
 import { mayBeShort } from "../../api/pages.ts";
 import { isFinished, type Run, runResource } from "../../api/run.ts";
 import { usageResource } from "../../api/usage.ts";
+import { isShort } from "../../loaders/results-loader.ts";
 import { type Acceptance, acceptanceOf } from "../../rules/acceptance.ts";
-import { isShort } from "../../schema/loaders/results-loader.ts";
 import type { Calls } from "./calls.ts";
 import { decoded, type Finding, failed, skipped } from "./findings.ts";
 import type { Route } from "./routes.ts";

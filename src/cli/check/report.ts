@@ -1,5 +1,5 @@
-import { LIMITS } from "../../base/limits.ts";
 import { VERSION } from "../../base/version.ts";
+import { LIMITS } from "../../limits/limits.ts";
 import type { Acceptance } from "../../rules/acceptance.ts";
 import type { Calls } from "./calls.ts";
 import type { Fields } from "./fields.ts";

@@ -2,13 +2,13 @@ import { Readable, Stream } from "node:stream";
 import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
 import { iterateUntil } from "../../base/cancellation.ts";
-import { sizeOf } from "../../base/json/splicer.ts";
-import { KIB } from "../../base/limits.ts";
-import { httpOf } from "../../execution/errors.ts";
+import { KIB } from "../../limits/limits.ts";
 import { eventBody } from "../event-body.ts";
 import type { Exchanges, Outcome } from "../exchanges.ts";
+import { httpOf } from "../execution/errors.ts";
 import { type Accepted, acceptedBy, PLAIN_JSON } from "../media-types.ts";
 import { badRequest } from "../request-json.ts";
+import { sizeOf } from "../splicer.ts";
 import type { HttpContext, HttpPlugin } from "./use-http-exchange.ts";
 
 /** While a plain body waits for its client, Yoga keeps the whole context alive. A stream lets go of it. */

@@ -1,7 +1,7 @@
 import { type DocumentNode, Lexer, parse, Source, TokenKind } from "graphql";
 import type { Plugin } from "graphql-yoga";
-import { KIB, LIMITS, limitExceeded } from "../../base/limits.ts";
-import { shapesOf } from "../../execution/document-shape.ts";
+import { shapesOf } from "../../limits/document-shape.ts";
+import { KIB, LIMITS, limitExceeded } from "../../limits/limits.ts";
 
 const USE_A_VARIABLE = "Put a large value, such as a solver or a list of ids, in a variable.";
 

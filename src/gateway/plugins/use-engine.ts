@@ -1,8 +1,8 @@
 import type { ExecutionArgs } from "graphql";
 import type { Plugin } from "graphql-yoga";
-import { overloaded } from "../../base/capacity.ts";
-import type { Engine } from "../../execution/engine.ts";
+import { overloaded } from "../../limits/capacity.ts";
 import type { Exchanges, OpenExchange } from "../exchanges.ts";
+import type { Engine } from "../execution/engine.ts";
 
 /** Runs operations on our engine, in place of Yoga's executor. */
 export function useEngine(engine: Engine, exchanges: Exchanges): Plugin {

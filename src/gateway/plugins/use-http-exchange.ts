@@ -3,9 +3,9 @@ import type { ServerResponse } from "node:http";
 import { Stream } from "node:stream";
 import type { Plugin } from "graphql-yoga";
 import { Cancellation } from "../../base/cancellation.ts";
-import { reportBug } from "../../execution/errors.ts";
 import { BAD_URL } from "../bad-urls.ts";
 import type { Exchanges, OpenExchange } from "../exchanges.ts";
+import { reportBug } from "../execution/errors.ts";
 import { acceptedBy } from "../media-types.ts";
 
 /** What the HTTP door keeps in Yoga's server context. */

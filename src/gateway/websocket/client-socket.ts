@@ -1,11 +1,11 @@
 import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { Cancellation } from "../../base/cancellation.ts";
-import type { Claim } from "../../base/capacity.ts";
-import { sizeOf } from "../../base/json/splicer.ts";
-import { KIB, LIMITS } from "../../base/limits.ts";
+import type { Claim } from "../../limits/capacity.ts";
+import { KIB, LIMITS } from "../../limits/limits.ts";
 import { type Exchanges, SMALL_REQUEST_BYTES } from "../exchanges.ts";
 import { requestTooLarge } from "../request-json.ts";
+import { sizeOf } from "../splicer.ts";
 import { keepPinging } from "./pings.ts";
 
 const POLICY_VIOLATION = 1008;

@@ -8,13 +8,13 @@ import {
 } from "graphql-ws";
 import { type GraphQLParams, isAsyncIterable } from "graphql-yoga";
 import type { Cancellation } from "../../base/cancellation.ts";
-import { NO_KEY } from "../../base/capacity.ts";
 import { isFault } from "../../base/fault.ts";
-import { LIMITS, limitExceeded } from "../../base/limits.ts";
 import { keyIn } from "../../caller/bearer.ts";
-import { failure, formatResult } from "../../execution/errors.ts";
-import type { Exchange } from "../../execution/exchange.ts";
+import { NO_KEY } from "../../limits/capacity.ts";
+import { LIMITS, limitExceeded } from "../../limits/limits.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
+import { failure, formatResult } from "../execution/errors.ts";
+import type { Exchange } from "../execution/exchange.ts";
 import { decodedBytes, parseRequestJson } from "../request-json.ts";
 import type { ClientSocket } from "./client-socket.ts";
 import { authorizationIn, operationIdIn } from "./messages.ts";

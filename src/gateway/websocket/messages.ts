@@ -1,5 +1,5 @@
 import { findMembers } from "../../base/json/bytes.ts";
-import { KIB } from "../../base/limits.ts";
+import { KIB } from "../../limits/limits.ts";
 
 /** Clients put it at the top of their greeting or under `headers`, in any letter case. */
 export function authorizationIn(params: Record<string, unknown> | null | undefined): unknown {

@@ -1,8 +1,8 @@
 import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
 import { iterateUntil } from "../../base/cancellation.ts";
-import { failure, formatResult } from "../../execution/errors.ts";
 import type { Exchanges, OpenExchange, Outcome } from "../exchanges.ts";
+import { failure, formatResult } from "../execution/errors.ts";
 import type { ClientSocket } from "./client-socket.ts";
 
 /** Sends an operation's results, each once the last has left, and then ends its exchange. */

@@ -1,0 +1,171 @@
+import {
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { expect, onTestFinished, test } from "vitest";
+import { runResource } from "../../../src/api/run.ts";
+import { Disk } from "../../../src/caller/archive/disk.ts";
+import { fakeAccount, runOf } from "../../support/account.ts";
+import { ROOT } from "../../support/command.ts";
+import { solverParams } from "../../support/fixtures.ts";
+import { gatewayFor, KEY } from "../../support/gateway.ts";
+import { refuse, scriptedApi } from "../../support/scripted-api.ts";
+
+const HISTORY = `{ runs { edges { node { id rawStatus unsolvedProblemIds params { solverName solverSha256 }
+  credits { charged } results { edges { node { accepted record } } } } } } }`;
+
+function newFolder() {
+  const folder = mkdtempSync(`${tmpdir()}/cache-`);
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((name) => `${folder}/${name}`)
+    .filter((path) => statSync(path).isFile());
+
+/** Each `visit` is a new gateway on the same folder, which asks one thing and stops. */
+async function withFolder() {
+  const secret = { params: { solverName: "secret-name", ...solverParams("secret-source") } };
+  const entries = ["secret-a", "secret-b"].map((id) => runOf(id, "+-!", secret));
+  const api = await scriptedApi({ "*": fakeAccount(entries).reply });
+  const CACHE_DIR = newFolder();
+  async function visit(text = HISTORY, key = KEY, settings = {}) {
+    api.calls.length = 0;
+    const { as, gateway, logs } = await gatewayFor({}, { SAIR_API_URL: api.url, CACHE_DIR, ...settings });
+    const answer = await as(key).query(text);
+    await gateway.stop();
+    return { answer, calls: api.calls.length, logs };
+  }
+  return { visit, api, entries, folder: CACHE_DIR, first: await visit() };
+}
+
+test.each([{}, { CACHE_MAX_MB: "0" }])(
+  "after a restart, listed Runs and their results cost no call (%j)",
+  async (settings) => {
+    const { visit, first } = await withFolder();
+    expect([first.calls, first.answer.errors]).toEqual([5, undefined]);
+    expect(await visit(HISTORY, KEY, settings)).toEqual({ answer: first.answer, calls: 1, logs: [] });
+  },
+);
+
+test("a Run is read again for its solver, or by id alone, and that loses no stored results", async () => {
+  const { visit } = await withFolder();
+  expect((await visit("{ runs { edges { node { params { solverCode } } } } }")).calls).toBe(3);
+  expect((await visit('{ run(id: "secret-a") { status } }')).calls).toBe(1);
+  expect((await visit()).calls).toBe(1);
+});
+
+test("the folder shows nothing, and is of no use to another key or another API", async () => {
+  const { visit, folder, entries } = await withFolder();
+  const files = filesIn(folder);
+  expect(files.map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
+  expect(files.map((path) => path + readFileSync(path, "latin1")).join()).not.toMatch(
+    /secret|sair_|problemId|accepted/,
+  );
+  expect((await visit(HISTORY, "sair_other")).calls).toBe(5);
+  const elsewhere = await scriptedApi({ "*": fakeAccount(entries).reply });
+  await visit(HISTORY, KEY, { SAIR_API_URL: elsewhere.url });
+  expect(elsewhere.calls).toHaveLength(5);
+});
+
+test.each([
+  ["cut short", ([a]) => a.subarray(0, -1)],
+  ["empty", () => ""],
+  ["changed", ([a]) => a.with(40, a[40] ^ 1)],
+  ["of a later format", ([a]) => a.with(0, 2)],
+  ["another Run's", ([, b]) => b],
+])("a file that is %s is a miss, and is written anew", async (_, damage) => {
+  const { visit, folder, first } = await withFolder();
+  const files = filesIn(folder);
+  writeFileSync(files[0], damage(files.map((path) => readFileSync(path))));
+  expect(await visit()).toEqual({ answer: first.answer, calls: 3, logs: [] });
+  expect((await visit()).calls).toBe(1);
+});
+
+test.each([
+  [401, 0],
+  [403, 2],
+])("a key refused with %i gets nothing, and %i of its files remain", async (status, remaining) => {
+  const { visit, api, folder } = await withFolder();
+  api.routes["*"] = refuse(status, "NO");
+  expect([(await visit()).answer.data, filesIn(folder).length]).toEqual([{ runs: null }, remaining]);
+});
+
+test("a folder that is missing is made, and a file in its place stops the start", async () => {
+  const { visit, folder } = await withFolder();
+  expect((await visit(HISTORY, KEY, { CACHE_DIR: ` ${folder}/new/deeper/\r` })).logs).toEqual([]);
+  const [file, ...others] = filesIn(`${folder}/new/deeper`);
+  expect(others).toHaveLength(1);
+  await expect(visit(HISTORY, KEY, { CACHE_DIR: file })).rejects.toThrow(
+    "CACHE_DIR must be the path of a folder",
+  );
+});
+
+test("two gateways can fill one folder at once", async () => {
+  const { visit, folder, first } = await withFolder();
+  await Promise.all([visit(HISTORY, "sair_both"), visit(HISTORY, "sair_both")]);
+  expect([(await visit(HISTORY, "sair_both")).answer, filesIn(folder).length]).toEqual([first.answer, 4]);
+});
+
+test("a disk that can't be written is one log line, and no failure", async () => {
+  const { visit, folder, first } = await withFolder();
+  const [own] = readdirSync(folder);
+  rmSync(`${folder}/${own}`, { recursive: true });
+  writeFileSync(`${folder}/${own}`, "in the way");
+  const { answer, logs } = await visit();
+  expect([answer, logs.map(({ msg }) => msg)]).toEqual([
+    first.answer,
+    [expect.stringContaining("CACHE_DIR")],
+  ]);
+});
+
+const diskAt = (root, maxBytes) =>
+  new Disk({ root, maxBytes, apiAddress: "https://api.example/v1", log: console });
+
+test("past its size the oldest files go, and nothing that isn't ours", async () => {
+  const folder = newFolder();
+  writeFileSync(`${folder}/notes.txt`, "x".repeat(50_000));
+  utimesSync(`${folder}/notes.txt`, 0, 0);
+  const disk = diskAt(folder, 10_000);
+  for (let index = 0; index < 30; index++) {
+    const { run } = runResource(`r${index}`).decode(
+      Buffer.from(JSON.stringify({ data: runOf(`r${index}`, "+").run })),
+      0,
+    );
+    disk.of(KEY).add(run, []);
+    await disk.flush();
+    // Files written within one tick of the clock would be of one age.
+    for (const path of filesIn(folder)) utimesSync(path, 0, statSync(path).mtimeMs / 1000 - 1);
+  }
+  const bytes = filesIn(folder).reduce((sum, path) => sum + statSync(path).size, -50_000);
+  expect([bytes > 5_000, bytes <= 10_000]).toEqual([true, true]);
+  expect([await disk.of(KEY).read("r0"), (await disk.of(KEY).read("r29")).run.runId]).toEqual([
+    undefined,
+    "r29",
+  ]);
+});
+
+test("a folder that was written in format 1 opens whole", async () => {
+  const folder = newFolder();
+  cpSync(`${ROOT}test/caller/archive/format-1`, folder, { recursive: true });
+  expect(await diskAt(folder, 1e6).of("sair_format_1").read("r")).toMatchObject({
+    run: {
+      runId: "r",
+      status: "DONE",
+      rawStatus: "done",
+      summary: { accepted: 1, rejected: 1 },
+      credits: { charged: 0.1 },
+    },
+    problemIds: ["p1", "p2"],
+    results: [{ verdict: "TRUE", record: { status: "accepted" } }, { record: { status: "incorrect" } }],
+  });
+});
