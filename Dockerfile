@@ -10,7 +10,10 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-ENV HOST=0.0.0.0 PORT=4000
+# The default cache folder is then /var/cache/sair-graphql. A new volume takes its owner from the image.
+ENV HOST=0.0.0.0 PORT=4000 XDG_CACHE_HOME=/var/cache
+RUN install -d -o node -g node -m 700 /var/cache/sair-graphql
+VOLUME /var/cache/sair-graphql
 USER node
 EXPOSE 4000
 HEALTHCHECK CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.PORT}/healthz`).then((r) => process.exit(r.ok ? 0 : 1))"]

@@ -1,5 +1,2 @@
-import { readFileSync } from "node:fs";
-
-export const { version: VERSION }: { version: string } = JSON.parse(
-  readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
-);
+/** The same as in package.json, which a bundle has no copy of. */
+export const VERSION = "0.3.0";

@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { VERSION } from "../base/version.ts";
 import { readConfig, SETTING_NAMES, SettingError } from "../gateway/settings.ts";
+import { defaultCacheFolder } from "./cache-folder.ts";
 import { boundGarbage } from "./garbage.ts";
 
 const HELP = `sair-graphql ${VERSION}: a GraphQL gateway for the SAIR Stage 2 Playground
@@ -16,6 +17,7 @@ Usage: sair-graphql [options]
   -v, --version   Show the version.
 
 The gateway holds no key: each request brings its own, as "Authorization: Bearer <key>".
+It caches finished Runs in your cache folder, encrypted with their key. CACHE_DIR=off turns that off.
 Settings come from the environment (see docs/settings.md):
 ${SETTING_NAMES.map((name) => `  ${name}`).join("\n")}`;
 
@@ -41,13 +43,16 @@ async function main(): Promise<void> {
   // The argument isn't quoted, since it may be a key.
   if (command !== "" && command !== "check")
     throw new SettingError("The only command is `check`, which reads its key from SAIR_API_KEY. See --help.");
-  const settings = readConfig({ ...process.env, PORT: flags.port ?? process.env.PORT });
 
   boundGarbage();
   // graphql-js reads this as it loads, and otherwise slows every type check to look for a second copy of itself.
   process.env.NODE_ENV ??= "production";
   const demo = flags.demo ? await (await import("../demo/index.ts")).startDemo() : undefined;
-  const config = demo ? { ...settings, SAIR_API_URL: new URL(demo.apiUrl) } : settings;
+  const config = readConfig({
+    ...process.env,
+    PORT: flags.port ?? process.env.PORT,
+    SAIR_API_URL: demo?.apiUrl ?? process.env.SAIR_API_URL,
+  });
 
   if (command === "check") {
     const { check } = await import("./check/check.ts");
@@ -59,6 +64,7 @@ async function main(): Promise<void> {
 
   const [{ createLog }, { serve }] = await Promise.all([import("../gateway/log.ts"), import("./serve.ts")]);
   const log = createLog(config.LOG_LEVEL);
+  if (!demo && !process.env.CACHE_DIR?.trim()) config.CACHE_DIR = defaultCacheFolder(log);
   // Node would exit, and so leave every caller's creation in doubt for one operation's bug.
   process.on("unhandledRejection", (error) =>
     log.error({ stack: (error as Error | undefined)?.stack }, "Unexpected error"),
@@ -82,9 +88,12 @@ async function main(): Promise<void> {
   process.on("SIGTERM", stop).on("SIGINT", stop);
 
   const { url, metricsUrl } = gateway;
-  const sentence = demo ? `Serving demo data at ${url} (key: ${demo.key})` : `Listening at ${url}`;
+  const cacheDir = config.CACHE_DIR;
+  const sentence = demo
+    ? `Serving demo data at ${url} (key: ${demo.key})`
+    : `Listening at ${url} (cache folder: ${cacheDir ?? "off"})`;
   if (process.stdout.isTTY && log.isLevelEnabled("info")) console.log(sentence);
-  else log.info({ url, metricsUrl }, sentence);
+  else log.info({ url, metricsUrl, cacheDir }, sentence);
 }
 
 main().catch((error: unknown) => {

@@ -60,22 +60,32 @@ const manifest = readWith("the path of a readable file", (path) =>
   .transform((documents) => new Map(Object.entries(documents)));
 
 const proxyUrl = readWith(
-  "the URL of a proxy, such as http://proxy.example:3128, with any % written %25",
+  "the URL of an http, https or socks5 proxy, such as http://proxy.example:3128, with any % written %25",
   (text) => {
     const url = new URL(text.includes("://") ? text : `http://${text}`);
+    // curl's name for SOCKS5 where the proxy looks up host names, which is what undici always does.
+    if (url.protocol === "socks5h:") url.protocol = "socks5:";
     // Throws for a bare % in the password, as undici would later.
     decodeURIComponent(url.username + url.password);
     return /^(https?|socks5?):$/.test(url.protocol) ? url.href : undefined;
   },
 );
 
-const folder = readWith("the path of a folder that can be created and written to", (typed) => {
+/** Creates the folder if it is missing, and returns its absolute path. Throws unless it can be written to. */
+export function writableFolder(typed: string): string {
   // Outside a shell, nothing has expanded the tilde.
-  const path = resolve(typed.replace(/^~(?=$|[\\/])/, homedir()));
+  const path = resolve(typed.replace(/^~(?=$|[\\/])/, homedir));
   mkdirSync(path, { recursive: true, mode: 0o700 });
   accessSync(path, constants.W_OK);
   return path;
-});
+}
+
+const folderOrOff = z
+  .string()
+  .transform((text) => (text.toLowerCase() === "off" ? undefined : text))
+  .pipe(
+    readWith("the path of a folder that can be created and written to, or off", writableFolder).optional(),
+  );
 
 const LOG_LEVELS = ["silent", "fatal", "error", "warn", "info", "debug", "trace"] as const;
 const port = wholeNumber(0, 65_535);
@@ -88,7 +98,7 @@ const settings = z.object({
   UPSTREAM_TIMEOUT_MS: wholeNumber(1, 3_600_000).default(30_000),
   POLL_INTERVAL_MS: wholeNumber(1, 3_600_000).default(2_000),
   CACHE_MAX_MB: wholeNumber(0, 1_000_000).default(128),
-  CACHE_DIR: folder.optional(),
+  CACHE_DIR: folderOrOff.optional(),
   MAX_STREAMS: wholeNumber(0, 1_000_000).default(2_500),
   METRICS_PORT: port.optional(),
   TRUSTED_DOCUMENTS: manifest.optional(),
@@ -117,9 +127,10 @@ const SPELLINGS: Record<string, string[]> = {
 export function readConfig(environment: Settings): Config {
   const textOf = (name: string) => `${environment[name] ?? ""}`.trim() || undefined;
   const spelt = (name: string) => SPELLINGS[name]?.find(textOf) ?? name;
-  const result = settings.safeParse(
-    Object.fromEntries(SETTING_NAMES.map((name) => [name, textOf(spelt(name))])),
-  );
+  const texts = Object.fromEntries(SETTING_NAMES.map((name) => [name, textOf(spelt(name))]));
+  // An API on loopback, such as the demo, never uses the proxy. So a proxy meant for other programs can't stop it.
+  if (isLoopback(URL.parse(texts.SAIR_API_URL ?? "")?.hostname ?? "")) texts.HTTPS_PROXY = undefined;
+  const result = settings.safeParse(texts);
   if (result.success) return result.data;
   throw new SettingError(
     result.error.issues

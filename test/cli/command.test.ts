@@ -8,8 +8,10 @@ import { ROOT, runCommand } from "../support/command.ts";
 import { activeRun, usage } from "../support/fixtures.ts";
 import { hang, ok, scriptedApi } from "../support/scripted-api.ts";
 
-test("--help and --version print and exit", async () => {
+test("--help prints, and --version prints the version in package.json and its lock file", async () => {
   const { version } = JSON.parse(readFileSync(`${ROOT}package.json`, "utf8"));
+  const lock = JSON.parse(readFileSync(`${ROOT}package-lock.json`, "utf8"));
+  expect([lock.version, lock.packages[""].version]).toEqual([version, version]);
   expect(await runCommand(["--version"]).exited).toEqual({ code: 0, stdout: `${version}\n`, stderr: "" });
   expect((await runCommand(["--help"]).exited).stdout).toMatch(/--demo[\s\S]*SAIR_API_URL/);
 });
@@ -74,11 +76,22 @@ test.each([
     "https://u:p@b:2/",
     "y",
   ],
+  [{ https_proxy: "SOCKS5H://u:p%40ss@d:1080" }, "socks5://u:p%40ss@d:1080", undefined],
   [{ HTTP_PROXY: "http://c:3", HTTPS_PROXY: "" }, "http://c:3/", undefined],
 ])("%j names a proxy as it does for other programs", (settings, HTTPS_PROXY, NO_PROXY) => {
   const config = readConfig(settings);
   expect([config.HTTPS_PROXY, config.NO_PROXY]).toEqual([HTTPS_PROXY, NO_PROXY]);
 });
+
+test.each(["socks5h://127.0.0.1:1", "socks4://127.0.0.1:1", "http://u:100%@127.0.0.1:1"])(
+  "the demo starts and answers with https_proxy=%s",
+  async (https_proxy) => {
+    const { url } = await runCommand(["--demo"], { https_proxy, SAIR_API_URL: "" }).ready();
+    expect(await clientOf(url, "demo").query("{ usage { id } }")).toEqual({
+      data: { usage: { id: "usage" } },
+    });
+  },
+);
 
 test("on a terminal the start-up line is a plain sentence", async () => {
   const onTerminal = [
@@ -88,7 +101,7 @@ test("on a terminal the start-up line is a plain sentence", async () => {
     `${ROOT}dist/cli/main.js`,
   ];
   const [text] = await once(runCommand([], {}, onTerminal).child.stdout, "data");
-  expect(`${text}`).toMatch(/^Listening at http:\S+\n$/);
+  expect(`${text}`).toMatch(/^Listening at http:\S+ \(cache folder: .+sair-graphql.*\)\n$/);
 });
 
 test("with standard output full, it goes on serving and still exits on SIGTERM", async () => {
