@@ -9,6 +9,7 @@ import { hang, refuse } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
 const INPUT = { input: { solverName: "s", solverCode: "pass", allowedModels: [], problemIds: ["p0"] } };
+const named = (solverName) => ({ input: { ...INPUT.input, solverName } });
 const OURS = "#bar *, #notices *";
 
 async function withSlowCreations() {
@@ -23,7 +24,7 @@ async function withSlowCreations() {
     await expect.poll(() => api.callsTo("POST /runs")).toHaveLength(count);
     return api.callsTo("POST /runs").at(-1);
   }
-  return { ...graphiql, account, relay, post };
+  return { ...graphiql, account, api, relay, post };
 }
 
 test("the demo's examples fit the window and run as they stand, with requests to our origin only", async () => {
@@ -115,13 +116,13 @@ test("a creation's id can't be missed after a change of tab or Stop, and lands i
   await open("Create");
   await expect.poll(answer).toContain("made-1");
 
-  await play();
+  await run("Create", named("second"));
   const second = await post(2);
   await play();
   account.create(second)(second);
   await shown(notices).toBe("Created Run made-1 | Created Run made-2");
 
-  await play();
+  await run("Create", named("third"));
   refuse(422, "BAD", "Not <b>that</b>.")(await post(3));
   await shown(notices.last()).toMatch(/^Not created\..*Not <b>that<\/b>\./);
   expect(await flawsOf(graphiql, "graphiql-created", OURS)).toEqual([]);
@@ -147,24 +148,54 @@ test("a broken connection says that a Run may exist, or that it goes on", async 
 });
 
 test("a solver file of full size goes into the variables byte for byte", async () => {
-  const { page, open, play, setVariables, notices, post } = await withSlowCreations();
+  const { open, play, choose, setVariables, notices, post } = await withSlowCreations();
   const code = `\ufeff${'print("◇ $& \\n")\u2028\r\n'.repeat(19_000)}`;
-  async function choose(buffer) {
-    const chooser = page.waitForEvent("filechooser");
-    await page.getByRole("button", { name: "Solver file" }).click();
-    await (await chooser).setFiles({ name: "solver.py", mimeType: "text/plain", buffer });
-  }
-  await open("Overview");
-  await choose(Buffer.from(code));
-  await shown(notices).toContain("Open the Create tab first");
   await open("Create");
   await setVariables(INPUT);
-  await choose(Buffer.from(code, "utf16le"));
-  await shown(notices).toBe("solver.py could not be read as UTF-8 text.");
   for (const text of [`${code}# an earlier version`, code]) {
     await choose(Buffer.from(text));
     await shown(notices).toContain(`solver.py (${Buffer.byteLength(text)} bytes) is in the variables`);
   }
   await play();
   expect(JSON.parse((await post(1)).body).solverCode === code).toBe(true);
+});
+
+test("a refused file leaves no solver to send, and no file can be chosen from another tab", async () => {
+  const { page, open, play, choose, answer, setVariables, notices, api } = await withSlowCreations();
+  await open("Overview");
+  await page.getByRole("button", { name: "Solver file" }).click();
+  await shown(notices).toContain("Open the Create tab first");
+  await open("Create");
+  await setVariables(INPUT);
+  await choose(Buffer.from("print('good')"));
+  await shown(notices).toContain("is in the variables");
+  await choose(Buffer.from("\ufeffprint('newer')", "utf16le"));
+  await shown(notices).toBe('solver.py could not be read as UTF-8 text, so "solverCode" is now empty.');
+  await play();
+  await expect.poll(answer).toContain("`solverCode` is empty");
+  expect(api.callsTo("POST /runs")).toEqual([]);
+});
+
+test("a double click on Play, or a repeated Ctrl-Enter, creates one Run, and a later press another", async () => {
+  const { url, api } = await gatewayFor(fakeAccount().routes);
+  const { page, open, play, answer, setVariables, notices } = await openGraphiql(url, { key: KEY });
+  const setClock = (now) => page.evaluate((now) => Object.assign(performance, { now: () => now }), now);
+  await open("Create");
+  await setVariables(INPUT);
+  await setClock(0);
+  await page.locator(".graphiql-execute-button").dblclick();
+  await expect.poll(answer).toContain("made-0");
+
+  // The API can answer between two clicks, and the gateway takes a request after an answer for a new one.
+  await setClock(400);
+  await play();
+  await page.locator(".graphiql-query-editor").click();
+  await page.keyboard.press("Control+Enter");
+  await expect.poll(answer).toContain("made-0");
+  await shown(notices).toBe("Created Run made-0");
+
+  await setClock(10_000);
+  await play();
+  await shown(notices).toBe("Created Run made-0 | Created Run made-1");
+  expect(api.callsTo("POST /runs")).toHaveLength(2);
 });

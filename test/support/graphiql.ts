@@ -35,6 +35,11 @@ export async function openGraphiql(url, { key = undefined, viewport = undefined 
       if (variables) await editor("variables", JSON.stringify(variables));
       await play();
     },
+    async choose(buffer) {
+      const chooser = page.waitForEvent("filechooser");
+      await page.getByRole("button", { name: "Solver file" }).click();
+      await (await chooser).setFiles({ name: "solver.py", mimeType: "text/plain", buffer });
+    },
     setVariables: (variables) => editor("variables", JSON.stringify(variables)),
   };
 }

@@ -1,17 +1,13 @@
-import { createRequire } from "node:module";
 import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
+import { gzip } from "node:zlib";
 import Negotiator from "negotiator";
-
-const { version }: { version: string } = createRequire(import.meta.url)(
-  "@graphql-yoga/render-graphiql/package.json",
-);
+import { VERSION } from "../../base/version.ts";
 
 /**
  * A query on the page's own address, so the files are found under any prefix or mount.
  * It holds the version, so browsers can keep them for good.
  */
-export const ASSETS_PATH = `?graphiql=${version}-`;
+export const ASSETS_PATH = `?graphiql=${VERSION}-`;
 
 export interface File {
   body: string | Buffer;
@@ -29,29 +25,12 @@ const ASSETS = new Map([
 
 type Asset = NonNullable<ReturnType<typeof ASSETS.get>>;
 
-let loading: Promise<Map<string, Buffer>> | undefined;
-
-/**
- * GraphiQL's offline build is 9 MB, so it is loaded and compressed when a browser first asks. It is required and
- * then forgotten, because an imported module would hold four times that for good.
- */
-async function loadCompressed(): Promise<Map<string, Buffer>> {
-  const require = createRequire(import.meta.url);
-  const path = require.resolve("@graphql-yoga/render-graphiql/graphiql");
-  const texts: Record<Asset["part"], string> = require(path);
-  delete require.cache[path];
-  const compressing = [...ASSETS.values()].map(
-    async ({ part }) => [part, await promisify(gzip)(texts[part])] as const,
-  );
-  return new Map(await Promise.all(compressing));
-}
-
 const encoded = new Map<string, Promise<Buffer>>();
 
+/** GraphiQL's offline build is 9 MB, so it is loaded and compressed only when a browser first asks. */
 async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
-  loading ??= loadCompressed();
-  const compressed = (await loading).get(part) as Buffer;
-  return isGzip ? compressed : promisify(gunzip)(compressed);
+  const text = (await import("@graphql-yoga/render-graphiql/graphiql"))[part];
+  return isGzip ? promisify(gzip)(text) : Buffer.from(text);
 }
 
 /** Undefined when the request is for no such file. */

@@ -2,10 +2,7 @@ import { hash } from "node:crypto";
 import { acceptedBy } from "../media-types.ts";
 import { ASSETS_PATH, type File } from "./assets.ts";
 import { type DemoFacts, examples } from "./examples.ts";
-import { FETCH_SCRIPT } from "./fetch-script.ts";
-import { START_SCRIPT } from "./start-script.ts";
-
-const SCRIPT = START_SCRIPT + FETCH_SCRIPT;
+import { SCRIPT } from "./script.ts";
 
 const POLICY = [
   "default-src 'self'",
@@ -61,7 +58,7 @@ function page(demo: DemoFacts | undefined): string {
 <div id="notices" role="status"></div>
 <template id="notice"><p><span></span><button type="button">Dismiss</button></p></template>
 <script id="settings" type="application/json">${JSON.stringify(settings).replaceAll("<", "\\u003c")}</script>
-<script>${SCRIPT}</script>
+<script type="module">${SCRIPT}</script>
 <script defer src="${ASSETS_PATH}graphiql.js"></script>
 </html>`;
 }
