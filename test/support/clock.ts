@@ -15,9 +15,9 @@ export function jumpAhead(ms) {
   vi.setSystemTime(now + ms);
 }
 
-/** Takes over the date and setTimeout. Call it after the gateway has started, and give that a long deadline. */
+/** Takes over both clocks and setTimeout. Call it after the gateway has started, and give that a long deadline. */
 export function manualClock() {
-  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] });
+  vi.useFakeTimers({ toFake: ["Date", "performance", "setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
   return {
     async advance(ms, stepMs) {

@@ -15,7 +15,7 @@ export interface WatcherTools {
   metrics: Metrics;
   newRuns: NewRuns;
   /** Reads the resource, and hands a current answer to `Watcher.publish`, as for any read with this key. */
-  poll(resource: Resource<unknown>, cancellation: Cancellation): Promise<unknown>;
+  poll(resource: Resource<unknown>, cancellation: Cancellation, isWatcher: boolean): Promise<unknown>;
 }
 
 export interface Follower<State> {
@@ -105,7 +105,9 @@ export class Watcher<State> implements Watch {
     this.wantsRefresh = false;
     this.#slowness = Math.min(this.#slowness * SLOWDOWN, SLOWEST);
     this.tools.metrics.callsSaved("shared_poll", this.#followers.size - 1);
-    await this.tools.poll(this.topic.resource, this.life).catch((error: unknown) => this.#rideOut(error));
+    await this.tools
+      .poll(this.topic.resource, this.life, true)
+      .catch((error: unknown) => this.#rideOut(error));
     this.isPolling = false;
     this.lastReadAt = Date.now();
     this.onChange();

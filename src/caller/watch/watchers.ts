@@ -56,6 +56,11 @@ export class Watchers {
     this.#runsCreated = total;
   }
 
+  /** A creation has ended, with the new Run's id if it gave one. */
+  noteCreation(_runId: string | undefined): void {
+    this.refreshAccount();
+  }
+
   refreshAccount(): void {
     for (const watcher of [...this.#of("usage"), ...this.#of("history")]) watcher.refresh();
   }
