@@ -83,6 +83,14 @@ export function firstResult(operation: Operation): Promise<Result> {
   });
 }
 
+/** Every result of a subscription that ends by itself. */
+export function allResults(operation: Operation, subscribe = overWebSocket): Promise<Result[]> {
+  const results: Result[] = [];
+  return new Promise((resolve) =>
+    subscribe({ ...operation, onResult: (result) => results.push(result), onEnd: () => resolve(results) }),
+  );
+}
+
 export async function post({ url, key, query, variables }: Operation): Promise<Result> {
   const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
   const response = await fetch(url, { method: "POST", headers, body: JSON.stringify({ query, variables }) });

@@ -1,17 +1,25 @@
-/** The gateway beside its peers. Options: --seconds, --rounds, and --workload or --only to run a part. */
+/** CPU beside the peers. Options: --seconds, --rounds, and --workload or --only to run a part. */
 import { parseArgs } from "node:util";
-import { CACHING_PEER, CONTENDERS, OURS } from "./contenders.ts";
-import { measureWarm, printHeader, printRow, type Workload } from "./load.ts";
-import { leaveCoreZero, MACHINE, startApi } from "./processes.ts";
-import { compareTrips, timeOtherTrips } from "./trips.ts";
+import { BY_HAND, CACHING_PEER, CONTENDERS, OURS } from "./contenders.ts";
+import { applyLoad, measure } from "./load.ts";
+import { leaveCoreZero, MACHINE, type Server, startApi } from "./processes.ts";
+import { median, printHeader, printRow, verdict } from "./tables.ts";
 import { WORKLOADS } from "./workloads.ts";
 
 const CONNECTIONS = 16;
+const WARM_UP_SECONDS = 5;
+/** The least that a peer's CPU per request may be, as a multiple of the command's. */
+const FLOORS: Record<string, Record<string, number>> = {
+  small: { Mercurius: 0.45, [BY_HAND]: 2 },
+  progress: { Tailcall: 2.5, [BY_HAND]: 2 },
+  whole: { Tailcall: 1.3, [BY_HAND]: 2 },
+  dashboard: { Tailcall: 150, [BY_HAND]: 2 },
+};
 
 const { values: flags } = parseArgs({
   options: {
-    seconds: { type: "string", default: "5" },
-    rounds: { type: "string", default: "3" },
+    seconds: { type: "string", default: "4" },
+    rounds: { type: "string", default: "5" },
     workload: { type: "string", multiple: true },
     only: { type: "string", multiple: true },
   },
@@ -19,22 +27,8 @@ const { values: flags } = parseArgs({
 const seconds = Number(flags.seconds);
 
 leaveCoreZero();
-if (flags.workload?.includes("trips") ?? true) {
-  await compareTrips();
-  await timeOtherTrips();
-}
 const api = await startApi("stub-api.ts");
-
-async function measure(start: (typeof CONTENDERS)[string], workload: Workload) {
-  const server = await start(api.origin);
-  const measured = await measureWarm(server, api, workload, seconds, CONNECTIONS);
-  await server.stop();
-  return measured;
-}
-
-console.log(
-  `\n${MACHINE}. ${CONNECTIONS} connections, ${seconds} s of warm-up, ${seconds} s measured, median of ${flags.rounds}.`,
-);
+console.log(`${MACHINE}. ${CONNECTIONS} connections. The median of ${flags.rounds} rounds of ${seconds} s.`);
 printHeader(
   2,
   "Workload",
@@ -42,6 +36,7 @@ printHeader(
   "Requests/s",
   "CPU µs/request",
   "Over ours",
+  "Floor",
   "p99 ms",
   "Peak MB",
   "API calls/request",
@@ -49,23 +44,39 @@ printHeader(
 
 for (const [workloadName, workload] of Object.entries(WORKLOADS)) {
   if (flags.workload && !flags.workload.includes(workloadName)) continue;
-  const contenders = Object.entries(CONTENDERS)
-    .filter(
-      ([name]) =>
-        (name !== CACHING_PEER || workloadName === "dashboard") && (flags.only?.includes(name) ?? true),
-    )
-    .map(([name, start]) => ({ name, start, rounds: [] as Awaited<ReturnType<typeof measure>>[] }));
-  // Contenders take turns, so that a slow spell of the machine falls on all of them.
-  for (let round = 0; round < Number(flags.rounds); round++) {
-    for (const { start, rounds } of contenders) rounds.push(await measure(start, workload));
+  const running: { name: string; server: Server; rounds: Awaited<ReturnType<typeof measure>>[] }[] = [];
+  for (const [name, start] of Object.entries(CONTENDERS)) {
+    if ((name === CACHING_PEER && workloadName !== "dashboard") || flags.only?.includes(name) === false)
+      continue;
+    const server = await start(api.origin);
+    await applyLoad(server, workload, WARM_UP_SECONDS, CONNECTIONS);
+    running.push({ name, server, rounds: [] });
   }
-  let ours = Number.NaN;
-  for (const { name, rounds } of contenders) {
-    const median = rounds.sort((a, b) => a.cpuPerRequest - b.cpuPerRequest)[Math.floor(rounds.length / 2)];
-    if (!median) continue;
-    const { perSecond, cpuPerRequest, p99Ms, peakMb, calls } = median;
-    if (name === OURS) ours = cpuPerRequest;
-    printRow(workloadName, name, perSecond, cpuPerRequest, cpuPerRequest / ours, p99Ms, peakMb, calls);
+  // They take turns and are compared round by round, so that a slow spell of the machine falls on all of them.
+  for (let round = 0; round < Number(flags.rounds); round++) {
+    for (const { server, rounds } of running)
+      rounds.push(await measure(server, api, workload, seconds, CONNECTIONS));
+  }
+  const ours = running.find(({ name }) => name === OURS)?.rounds;
+  for (const { name, server, rounds } of running) {
+    const of = (figure: keyof (typeof rounds)[number]) => median(rounds.map((round) => round[figure]));
+    const ratio = median(
+      rounds.map(({ cpuPerRequest }, round) => cpuPerRequest / Number(ours?.[round]?.cpuPerRequest)),
+    );
+    const floor = ours && FLOORS[workloadName]?.[name];
+    const met = floor ? verdict(floor, ratio >= floor) : "";
+    printRow(
+      workloadName,
+      name,
+      of("perSecond"),
+      of("cpuPerRequest"),
+      ratio,
+      met,
+      of("p99Ms"),
+      server.peakMb(),
+      of("calls"),
+    );
+    await server.stop();
   }
 }
 await api.stop();

@@ -6,25 +6,14 @@ import { request } from "undici";
 import { RUN_FIELDS } from "../test/support/fixtures.ts";
 import { TRANSPORTS } from "./clients.ts";
 import { RUNS } from "./data.ts";
-import { applyLoad, measureWarm, printHeader, printRow, type Workload } from "./load.ts";
-import { GATEWAY, leaveCoreZero, MACHINE, type Server, startApi, startServer } from "./processes.ts";
-import { COVERAGE, PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
+import { applyLoad, asking, measure, type Workload } from "./load.ts";
+import { leaveCoreZero, MACHINE, type Server, startApi, startGateway } from "./processes.ts";
+import { printHeader, printRow } from "./tables.ts";
+import { PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
 
-const SECONDS = 3;
+const WARM_UP_SECONDS = 2;
+const SECONDS = 1.5;
 const SUBSCRIBERS = 1_000;
-
-function asking(
-  query: string | ((request: number) => string),
-  options: { variables?: object; key?: Workload["key"] } = {},
-): Workload {
-  const fixed = typeof query === "string" && JSON.stringify({ query, variables: options.variables });
-  return {
-    body: (request) => fixed || JSON.stringify({ query: typeof query === "string" ? query : query(request) }),
-    key: options.key ?? ((request) => `sair_${request}`),
-    check: ({ data, errors }) =>
-      assert(data && !errors && !Object.values(data).includes(null), JSON.stringify(errors)),
-  };
-}
 
 const gzipKey = (request: number) => `gzip_${request}`;
 const oneKey = () => "sair_one";
@@ -40,9 +29,6 @@ const creating = (solverCode: string) =>
   });
 const aliases = (count: number) => Array.from({ length: count }, (_, index) => `a${index}:id`).join(" ");
 
-/** The first reads the Runs alone, since with their results they would be over the limit on calls. */
-let reports = 0;
-
 const CASES: Record<string, Workload> = {
   "First execution, 4 fields": asking((n) => `query Q${n} { usage { credits { available resetsAt } } }`),
   "First execution, 55 fields": asking((n) => `query Q${n} { run(id: "small") { ${RUN_FIELDS} } }`),
@@ -50,18 +36,14 @@ const CASES: Record<string, Workload> = {
   "First execution, one field 4,900 times": asking((n) => `query Q${n} { usage { ${"id ".repeat(4_900)} } }`),
   Introspection: asking(getIntrospectionQuery()),
   "History, 25 ids": asking(history(25, "id")),
-  "History, 25 summaries, none kept": asking(history(25, PROGRESS_FIELDS)),
-  "History, 25 summaries, all kept": asking(history(25, PROGRESS_FIELDS), { key: oneKey }),
-  "Results, 10 of a kept Run": asking(results(10), { key: oneKey }),
-  "Results, 100 of a kept Run": asking(results(100), { key: oneKey }),
-  "Problems, 10 of a kept set": asking(problems(10), { key: oneKey }),
-  "Problems, 1,000 of a set not kept": asking(problems(1_000)),
-  "Comparison of two kept Runs": asking(
+  "History, 25 summaries, none archived": asking(history(25, PROGRESS_FIELDS)),
+  "History, 25 summaries, all archived": asking(history(25, PROGRESS_FIELDS), { key: oneKey }),
+  "Results, 10 of an archived Run": asking(results(10), { key: oneKey }),
+  "Results, 100 of an archived Run": asking(results(100), { key: oneKey }),
+  "Problems, 10 of a cached set": asking(problems(10), { key: oneKey }),
+  "Problems, 1,000 of an unread set": asking(problems(1_000)),
+  "Comparison of two archived Runs": asking(
     '{ run(id: "done-1") { comparedWith(runId: "done-2") { problemId change } } }',
-    { key: oneKey },
-  ),
-  "Solvers and coverage, 150 kept Runs": asking(
-    () => (reports++ === 0 ? "{ solvers(runs: 150) { runCount } }" : COVERAGE),
     { key: oneKey },
   ),
   apiStatus: asking("{ apiStatus { callsRemaining } }"),
@@ -84,11 +66,11 @@ const isWanted = (name: string) =>
 
 async function withGateway(
   name: string,
-  measure: (gateway: Server) => Promise<(string | number)[]>,
+  figuresOf: (gateway: Server) => Promise<(string | number)[]>,
 ): Promise<void> {
   if (!isWanted(name)) return;
-  const gateway = await startServer(0, GATEWAY, { SAIR_API_URL: api.origin });
-  printRow(name, ...(await measure(gateway)));
+  const gateway = await startGateway(api.origin);
+  printRow(name, ...(await figuresOf(gateway)));
   await gateway.stop();
 }
 
@@ -107,9 +89,9 @@ async function fanOut(gateway: Server, subscribe: (typeof TRANSPORTS)["WebSocket
   await allArrived();
   const times: number[] = [];
   for (let change = 0; change < 5; change++) {
-    await (await fetch(`${api.origin}/advance`)).text();
+    await api.control("advance");
     const lastArrival = performance.timeOrigin + (await allArrived());
-    times.push(lastArrival - Number(await (await fetch(`${api.origin}/last-call`)).text()));
+    times.push(lastArrival - (await api.control("lastCallAt")));
   }
   for (const close of closers) close();
   times.sort((a, b) => a - b);
@@ -125,18 +107,13 @@ async function loadGraphiql({ url }: Server): Promise<[ms: number, kilobytes: nu
   return [performance.now() - startedAt, sizes.reduce((sum, size) => sum + size, page.length) / 1000];
 }
 
-console.log(`${MACHINE}. One request at a time, ${SECONDS} s of warm-up, ${SECONDS} s measured.`);
+console.log(`${MACHINE}. One request at a time, ${WARM_UP_SECONDS} s of warm-up, ${SECONDS} s measured.`);
 printHeader(1, "Case", "CPU µs/request", "Median ms", "p99 ms", "Peak MB", "API calls/request");
 for (const [name, workload] of Object.entries(CASES)) {
   await withGateway(name, async (gateway) => {
-    const { cpuPerRequest, medianMs, p99Ms, peakMb, calls } = await measureWarm(
-      gateway,
-      api,
-      workload,
-      SECONDS,
-      1,
-    );
-    return [cpuPerRequest, medianMs, p99Ms, peakMb, calls];
+    await applyLoad(gateway, workload, WARM_UP_SECONDS, 1);
+    const { cpuPerRequest, medianMs, p99Ms, calls } = await measure(gateway, api, workload, SECONDS, 1);
+    return [cpuPerRequest, medianMs, p99Ms, gateway.peakMb(), calls];
   });
 }
 
@@ -153,7 +130,7 @@ await withGateway("Default settings", async (gateway) => {
 
 printHeader(1, "Resident MB after each fifth of", "1", "2", "3", "4", "5");
 const GROWTH = [
-  ["250,000 distinct keys", 250_000, asking("{ usage { id } }"), 16],
+  ["100,000 distinct keys", 100_000, asking("{ usage { id } }"), 16],
   ["2,000 distinct large documents", 2_000, asking((n) => `query Q${n} { usage { ${aliases(1_000)} } }`), 1],
 ] as const;
 for (const [name, total, workload, connections] of GROWTH) {

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { Pool } from "undici";
 import type { Api, Server } from "./processes.ts";
 
@@ -6,6 +7,20 @@ export interface Workload {
   key(request: number): string;
   /** Throws on a wrong answer. */
   check(answer: { data?: unknown; errors?: unknown }): void;
+}
+
+/** A workload whose answer only has to be free of errors. By default, each request has a new key. */
+export function asking(
+  query: string | ((request: number) => string),
+  options: { variables?: object; key?: Workload["key"] } = {},
+): Workload {
+  const fixed = typeof query === "string" && JSON.stringify({ query, variables: options.variables });
+  return {
+    body: (request) => fixed || JSON.stringify({ query: typeof query === "string" ? query : query(request) }),
+    key: options.key ?? ((request) => `sair_${request}`),
+    check: ({ data, errors }) =>
+      assert(data && !errors && !Object.values(data).includes(null), JSON.stringify(errors)),
+  };
 }
 
 let requestsSoFar = 0;
@@ -56,29 +71,15 @@ export async function applyLoad(server: Server, workload: Workload, seconds: num
   };
 }
 
-/** Warms up for `seconds`, and then measures for as long again. */
-export async function measureWarm(
+/** As `applyLoad`, with the API calls for each request. */
+export async function measure(
   server: Server,
   api: Api,
   workload: Workload,
   seconds: number,
   connections: number,
 ) {
-  await applyLoad(server, workload, seconds, connections);
   const callsBefore = await api.calls();
   const load = await applyLoad(server, workload, seconds, connections);
-  return { ...load, calls: ((await api.calls()) - callsBefore) / load.requests, peakMb: server.peakMb() };
-}
-
-export function printRow(...cells: (string | number)[]): void {
-  const format = (cell: string | number) =>
-    typeof cell === "string" ? cell : cell.toLocaleString("en", { maximumFractionDigits: cell < 10 ? 2 : 0 });
-  console.log(`| ${cells.map(format).join(" | ")} |`);
-}
-
-/** The first `labels` columns hold text, and the rest numbers. */
-export function printHeader(labels: number, ...titles: string[]): void {
-  console.log();
-  printRow(...titles);
-  printRow(...titles.map((_, column) => (column < labels ? "---" : "--:")));
+  return { ...load, calls: ((await api.calls()) - callsBefore) / load.requests };
 }

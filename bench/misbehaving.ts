@@ -26,15 +26,14 @@ function rawPost(body: object, headers = ""): string {
 }
 
 /**
- * Sends the text and reads nothing, but keeps sending blank lines. Resolves to whether it was dropped.
- * Its kernel may take a few more bytes after a while, which starts the gateway's count again, so it waits twice.
+ * Sends the text and reads only the answer's start, but keeps sending blank lines. Resolves to whether it was dropped
+ * within `ms` of that start. Until then, the connection may be waiting for a busy gateway to accept it.
  */
-async function stall(url: string, text: string): Promise<boolean> {
-  const socket = connect(Number(new URL(url).port), "127.0.0.1")
-    .on("error", ignore)
-    .pause();
+async function stall(url: string, text: string, ms: number): Promise<boolean> {
+  const socket = connect(Number(new URL(url).port), "127.0.0.1").on("error", ignore);
   socket.write(text);
-  const giveUpAt = performance.now() + 2 * LIMITS.stalledClientMs + 5_000;
+  await once(socket, "readable", { signal: AbortSignal.timeout(120_000) });
+  const giveUpAt = performance.now() + ms;
   while (!socket.destroyed && performance.now() < giveUpAt) {
     await delay(1_000);
     socket.write("\r\n");
@@ -44,10 +43,17 @@ async function stall(url: string, text: string): Promise<boolean> {
   return wasDropped;
 }
 
-async function openSocket(url: string, payload: object): Promise<WebSocket> {
-  const socket = new WebSocket(url.replace("http", "ws"), "graphql-transport-ws").on("error", ignore);
+const greeting = (payload: object) => Buffer.from(JSON.stringify({ type: "connection_init", payload }));
+/** A mask of zeros lets ws send a message without copying it. */
+const UNCOPIED = { generateMask: (mask: Buffer) => void mask.fill(0) };
+
+async function openSocket(url: string, message: Buffer, options = {}): Promise<WebSocket> {
+  const socket = new WebSocket(url.replace("http", "ws"), "graphql-transport-ws", options).on(
+    "error",
+    ignore,
+  );
   await once(socket, "open");
-  socket.send(JSON.stringify({ type: "connection_init", payload }));
+  socket.send(message, { binary: false });
   return socket;
 }
 
@@ -58,7 +64,7 @@ export async function holdSubscriptions(
   holdMs: number,
   onMessage?: (message: Buffer) => void,
 ) {
-  const socket = await openSocket(url, { authorization: `Bearer ${key}` });
+  const socket = await openSocket(url, greeting({ authorization: `Bearer ${key}` }));
   await once(socket, "message");
   for (const [id, query] of queries.entries())
     socket.send(JSON.stringify({ type: "subscribe", id: `${id}`, payload: { query } }));
@@ -81,10 +87,11 @@ export const MISBEHAVING: Record<string, (url: string) => Promise<unknown>>[] = 
         variables: { id: "İ".repeat(2_000_000) },
       }),
     "200 greetings of 4 MB": (url) => {
-      const payload = { junk: "x".repeat(4_000_000) };
+      // Encoded once. Encoding and masking 800 MB would block this script for seconds, and the honest callers with it.
+      const message = greeting({ junk: "x".repeat(4_000_000) });
       const greet = async (index: number) => {
         await delay(index * 25);
-        await once(await openSocket(url, payload), "close").catch(ignore);
+        await once(await openSocket(url, message, UNCOPIED), "close").catch(ignore);
       };
       return Promise.all(times(200, greet));
     },
@@ -99,6 +106,7 @@ export const MISBEHAVING: Record<string, (url: string) => Promise<unknown>>[] = 
       const wasDropped = await stall(
         url,
         get + get + rawPost(byIds("params { problems { position } }", 250)),
+        LIMITS.stalledClientMs + 10_000,
       );
       if (!wasDropped) throw new Error("A stalled client was not dropped");
     },
@@ -107,7 +115,7 @@ export const MISBEHAVING: Record<string, (url: string) => Promise<unknown>>[] = 
     "17 event streams never read 15 MB": (url) => {
       const headers = "Accept: text/event-stream\r\nAuthorization: Bearer heavy_stalling\r\n";
       const queries = times(17, (n) => (n % 2 === 0 ? SOLVER_30_TIMES : TEXT_OF_15_MB));
-      return Promise.all(queries.map((query) => stall(url, rawPost({ query }, headers))));
+      return Promise.all(queries.map((query) => stall(url, rawPost({ query }, headers), 65_000)));
     },
     "17 WebSockets never read 15 MB, and send pongs": (url) =>
       Promise.all(times(17, () => holdSubscriptions(url, "heavy_stalling", [SOLVER_30_TIMES], 40_000))),

@@ -1,29 +1,41 @@
 /** Starting and measuring the processes of a benchmark. Linux only: it reads /proc and pins cores with taskset. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { cpus } from "node:os";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { freePort } from "../test/support/free-port.ts";
 
 const MICROSECONDS_PER_TICK = 1e6 / Number(execFileSync("getconf", ["CLK_TCK"]));
 const children = new Set<ChildProcess>();
+const scratch = mkdtempSync(`${tmpdir()}/sair-bench-`);
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
 });
+process.on("SIGINT", () => process.exit(130));
+
+/** An empty folder that is removed when the benchmark ends. */
+export const newFolder = () => mkdtempSync(`${scratch}/`);
 
 export const pathTo = (file: string) => fileURLToPath(new URL(file, import.meta.url));
-export const GATEWAY = [
-  process.execPath,
-  ...(process.env.GATEWAY_NODE_FLAGS?.split(" ") ?? []),
-  pathTo("../dist/cli/main.js"),
-];
+export const NODE = [process.execPath, ...(process.env.GATEWAY_NODE_FLAGS?.split(" ") ?? [])];
 export const MACHINE = `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
 
 /** The process under test has core 0 to itself. The load and the stub API share core 1. */
 export function leaveCoreZero(): void {
   execFileSync("taskset", ["-acp", "1", `${process.pid}`]);
+}
+
+/** The CPU time that every process together has had on a core, with the time that the hypervisor took. */
+export function busyMicroseconds(core: number): number {
+  const line = readFileSync("/proc/stat", "utf8").split("\n")[core + 1] ?? "";
+  const [user = 0, nice = 0, system = 0, , , irq = 0, softirq = 0, steal = 0] = line
+    .split(" ")
+    .slice(1)
+    .map(Number);
+  return (user + nice + system + irq + softirq + steal) * MICROSECONDS_PER_TICK;
 }
 
 export type Server = Awaited<ReturnType<typeof startServer>>;
@@ -70,9 +82,19 @@ export async function startServer(core: number, command: string[], env: Record<s
   };
 }
 
+/** The command on default settings, except that its archive goes to a new temporary folder. */
+export const startGateway = (api: string, env = {}) =>
+  startServer(0, [...NODE, pathTo("../dist/cli/main.js")], {
+    SAIR_API_URL: api,
+    CACHE_DIR: newFolder(),
+    ...env,
+  });
+
 export type Api = Awaited<ReturnType<typeof startApi>>;
 
-export async function startApi(script: "stub-api.ts" | "faulty-api.ts", env = {}) {
+export async function startApi(script: `${"stub" | "account" | "faulty"}-api.ts`, env = {}) {
   const api = await startServer(1, [process.execPath, "--import", "tsx", pathTo(script)], env);
-  return { ...api, calls: async () => Number(await (await fetch(`${api.origin}/calls`)).text()) };
+  /** The commands are in control.ts. */
+  const control = async (command: string) => Number(await (await fetch(`${api.origin}/${command}`)).text());
+  return { ...api, control, calls: () => control("calls") };
 }

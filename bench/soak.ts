@@ -1,24 +1,28 @@
-/** Honest callers beside misbehaving ones, against a faulty API, all on loopback. Option: --seconds. */
+/**
+ * Honest callers beside misbehaving ones, against a faulty API, all on loopback.
+ * Options: --seconds, and --lane (0 to 3) to run only that lane beside the 200 keys.
+ */
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as delay } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { post, type Result } from "./clients.ts";
 import { HEAVY, keepAsking, keepSubscribing, type Soak } from "./honest.ts";
-import { printHeader, printRow } from "./load.ts";
 import { MISBEHAVING, times } from "./misbehaving.ts";
-import { GATEWAY, leaveCoreZero, MACHINE, startApi, startServer } from "./processes.ts";
+import { busyMicroseconds, leaveCoreZero, MACHINE, startApi, startGateway } from "./processes.ts";
+import { printHeader, printRow } from "./tables.ts";
 
 const KEYS = 200;
 const SUBSCRIBERS_PER_KEY = 3;
 const MAX_RESIDENT_MB = 512;
 const REFUSALS = ["OVERLOADED", "LIMIT_EXCEEDED"];
 
-const seconds = Number(
-  parseArgs({ options: { seconds: { type: "string", default: "300" } } }).values.seconds,
-);
+const { values: flags } = parseArgs({
+  options: { seconds: { type: "string", default: "300" }, lane: { type: "string", multiple: true } },
+});
+const seconds = Number(flags.seconds);
 leaveCoreZero();
 const api = await startApi("faulty-api.ts");
-const gateway = await startServer(0, GATEWAY, {
-  SAIR_API_URL: api.origin,
+const gateway = await startGateway(api.origin, {
   // The command only logs these, and here they must fail the run.
   NODE_OPTIONS: "--unhandled-rejections=strict",
 });
@@ -38,7 +42,8 @@ const rounds = new Map<string, number[]>();
 const endsAt = performance.now() + seconds * 1000;
 
 function refuse(key: string, message: string): void {
-  if (faults["Honest callers refused"]++ % 50 === 0) console.error(`${key} was refused: ${message}`);
+  if (faults["Honest callers refused"]++ < 20)
+    console.error(`${key} was refused at ${Math.round(process.uptime())} s: ${message}`);
 }
 
 function check(key: string, { data, errors = [] }: Result): void {
@@ -90,24 +95,46 @@ async function keepProbing(): Promise<void> {
   }
 }
 
+const lanes = [() => inTurn(HEAVY, soak), ...MISBEHAVING.map((lane) => () => inTurn(lane, gateway.url))];
 const callers = [
   keepProbing(),
   ...times(KEYS, (index) => `sair_soak_${index}`).flatMap((key) => [
     keepAsking(soak, key),
     ...times(SUBSCRIBERS_PER_KEY, () => keepSubscribing(soak, key)),
   ]),
-  inTurn(HEAVY, soak),
-  ...MISBEHAVING.map((lane) => inTurn(lane, gateway.url)),
+  ...lanes.filter((_, index) => flags.lane?.includes(`${index}`) ?? true).map((run) => run()),
 ];
 
 console.log(
   `${MACHINE}. ${KEYS} keys and ${KEYS * SUBSCRIBERS_PER_KEY} subscribers for ${seconds} s, on default settings.`,
 );
-printHeader(0, "Seconds", "Resident MB", "Peak MB");
+// The CPU columns and the script's own delay tell a slow gateway from a busy machine or an overloaded script.
+printHeader(
+  0,
+  "Seconds",
+  "Resident MB",
+  "Gateway's CPU %",
+  "Others on its core %",
+  "Load's core %",
+  "Script's worst delay, ms",
+);
+const scriptDelay = monitorEventLoopDelay();
+scriptDelay.enable();
+const cpuTimes = () => [
+  gateway.cpuMicroseconds(),
+  busyMicroseconds(0) - gateway.cpuMicroseconds(),
+  busyMicroseconds(1),
+];
 for (let tenth = 1; tenth <= 10; tenth++) {
+  const [before, startedAt] = [cpuTimes(), performance.now()];
   await delay(seconds * 100);
   if (!gateway.isAlive()) throw new Error("The gateway crashed");
-  printRow((seconds * tenth) / 10, gateway.residentMb(), gateway.peakMb());
+  const elapsedMs = performance.now() - startedAt;
+  const percents = cpuTimes().map((time, index) =>
+    Math.max(0, Math.round((time - (before[index] ?? 0)) / elapsedMs / 10)),
+  );
+  printRow((seconds * tenth) / 10, gateway.residentMb(), ...percents, scriptDelay.max / 1e6);
+  scriptDelay.reset();
 }
 for (const close of soak.closers) close();
 await Promise.all(callers);

@@ -1,20 +1,15 @@
-/**
- * An API whose answers are serialised in advance, and sent after DELAY_MS.
- * A key that starts with "gzip" gets them compressed.
- */
-import { createServer } from "node:http";
+/** An API whose answers are serialised in advance. A key that starts with "gzip" gets them compressed. */
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { gzipSync } from "node:zlib";
 import { PLAYGROUND_PATH } from "../src/api/resource.ts";
 import { activeRun, snapshots, usage } from "../test/support/fixtures.ts";
+import { control } from "./control.ts";
 import { RESULTS, RUNS } from "./data.ts";
 
 const HISTORY_LENGTH = 150;
-const DELAY_MS = Number(process.env.DELAY_MS ?? 0);
 
 const encode = (data: unknown) => Buffer.from(JSON.stringify({ ok: true, data }));
 const encoded = new Map<string, Buffer>();
-let calls = 0;
-let lastCallAt = 0;
 let liveProgress = 0;
 
 function dataAt(route: string): unknown {
@@ -48,15 +43,10 @@ function bodyFor(route: string, isGzip: boolean): Buffer {
   return body;
 }
 
-createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+function answer(request: IncomingMessage, response: ServerResponse): void {
   const { url = "", method, headers } = request;
-  if (url === "/advance") liveProgress++;
-  if (!url.startsWith(PLAYGROUND_PATH)) return response.end(`${url === "/last-call" ? lastCallAt : calls}`);
-  calls++;
-  lastCallAt = Date.now();
-  const send = (body: Buffer) =>
-    DELAY_MS > 0 ? setTimeout(() => response.end(body), DELAY_MS) : response.end(body);
-  if (method === "POST") return request.resume().on("end", () => send(encode({ runId: "small" })));
+  if (method === "POST")
+    return void request.resume().on("end", () => response.end(encode({ runId: "small" })));
   const route = url.slice(PLAYGROUND_PATH.length).replace(/-\d+/, "");
   const isGzip = headers.authorization?.startsWith("Bearer gzip") === true;
   const body = bodyFor(route, isGzip);
@@ -68,5 +58,10 @@ createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     "x-ratelimit-reset": `${Math.ceil(Date.now() / 60_000) * 60}`,
     ...(isGzip && { "content-encoding": "gzip" }),
   });
-  send(body);
-}).listen(Number(process.env.PORT), "127.0.0.1");
+  response.end(body);
+}
+
+const api = control({ advance: () => liveProgress++ });
+createServer({ keepAliveTimeout: 60_000 }, (request, response) =>
+  api(request, response, () => answer(request, response)),
+).listen(Number(process.env.PORT), "127.0.0.1");

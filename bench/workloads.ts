@@ -5,8 +5,6 @@ import type { Workload } from "./load.ts";
 
 const SUMMARY = "summary { accepted rejected errors notAttempted }";
 export const PROGRESS_FIELDS = `status progress { completedProblems totalProblems } ${SUMMARY}`;
-export const COVERAGE =
-  '{ solvers(runs: 150) { solvers { name credits coverage(setId: "hard2") { failed untried } } } }';
 const TWENTY = Array.from({ length: 20 }, (_, index) => index);
 
 /** The peers pass the API's lower-case words through, where we have enums. */
