@@ -4,7 +4,7 @@ import { createLog } from "./gateway/log.ts";
 import { readConfig, type Settings } from "./gateway/settings.ts";
 import { schema } from "./schema/schema.ts";
 
-export { dropStalledClients } from "./cli/stalled-clients.ts";
+export { dropStalledClients } from "./limits/stalled-clients.ts";
 export type { Context } from "./schema/context.ts";
 export { type Gateway, type GatewayOptions, type Settings, schema };
 

@@ -29,6 +29,14 @@ export class Cancellation {
     return () => this.#listeners?.delete(listener);
   }
 
+  /** Makes this cancel when `signal` aborts. */
+  followSignal(signal: AbortSignal): void {
+    const cancel = () => this.cancel();
+    signal.addEventListener("abort", cancel);
+    this.onCancel(() => signal.removeEventListener("abort", cancel));
+    if (signal.aborted) cancel();
+  }
+
   /** A cancellation that follows this one, and can also be cancelled alone. */
   child(): Cancellation {
     const child = new Cancellation();

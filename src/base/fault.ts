@@ -1,3 +1,5 @@
+import { GraphQLError } from "graphql";
+
 export type FaultCode =
   | "UNAUTHENTICATED"
   | "FORBIDDEN"
@@ -36,16 +38,43 @@ export interface FaultDetails {
   httpStatus?: number;
 }
 
-/** An expected failure. Its message is shown to the caller, so it never holds a key, a URL or a raw body. */
-export class Fault extends Error {
-  override readonly name = "Fault";
+/**
+ * One Fault may fail many operations, and the executor copies `extensions` by reference. So each read gives a new
+ * object: otherwise what a plugin adds to one caller's error would show in another's.
+ */
+const EXTENSIONS: PropertyDescriptor = {
+  enumerable: true,
+  get(this: Fault) {
+    const { upstreamStatus, upstreamCode, retryAt } = this.details;
+    const { code, retryable } = this;
+    return {
+      code,
+      retryable,
+      upstreamStatus,
+      upstreamCode,
+      retryAt: retryAt && new Date(retryAt).toISOString(),
+    };
+  },
+  set() {},
+};
 
-  constructor(
-    readonly code: FaultCode,
-    message: string,
-    readonly details: FaultDetails = {},
-  ) {
+/**
+ * An expected failure. Its message is shown to the caller, so it never holds a key, a URL or a raw body. It is a
+ * GraphQLError so that plugins don't take it for a bug.
+ */
+export class Fault extends GraphQLError {
+  readonly code: FaultCode;
+  readonly details: FaultDetails;
+
+  constructor(code: FaultCode, message: string, details: FaultDetails = {}) {
+    // No stack: nobody reads it, it is most of an error's cost, and it keeps the objects in its frames alive.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+    this.code = code;
+    this.details = details;
+    Object.defineProperty(this, "extensions", EXTENSIONS);
   }
 
   get retryable(): boolean {

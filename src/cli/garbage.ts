@@ -1,6 +1,7 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { MIB } from "../limits/limits.ts";
 
+// Not imported from limits.ts, which would load graphql before main.ts has set NODE_ENV.
+const MIB = 2 ** 20;
 const USUAL_GARBAGE_BYTES = 56 * MIB;
 /** From here on, memory is worth more than the CPU that collecting sooner takes. */
 const TIGHT_RESIDENT_BYTES = 380 * MIB;

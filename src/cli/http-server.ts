@@ -1,13 +1,14 @@
 import { createServer, IncomingMessage } from "node:http";
 import { Server as NetServer, type Socket } from "node:net";
 import type { Gateway } from "../gateway/gateway.ts";
+import { refuseUpgrade } from "../gateway/websocket/upgrades.ts";
 import { type Bounds, LIMITS } from "../limits/limits.ts";
-import { dropStalledClients } from "./stalled-clients.ts";
+import { dropStalledClients } from "../limits/stalled-clients.ts";
 
 /** Longer than a proxy's usual 60 s, so that it is the proxy that closes an idle connection. */
 const KEEP_ALIVE_MS = 75_000;
 
-/** Node takes any Upgrade header for a hand-over, but some clients, Java's for one, offer HTTP/2 on every request. */
+/** Java's client offers HTTP/2 on every request. `gateway.upgrade` would decline that too, but without keep-alive. */
 class UpgradesToWebSocketOnly extends IncomingMessage {
   declare offersUpgrade: boolean;
 
@@ -22,7 +23,7 @@ class UpgradesToWebSocketOnly extends IncomingMessage {
 
 export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs }: Bounds) {
   const sockets = new Map<Socket, { waiting: number; bytesRead: number }>();
-  const { requestListener } = gateway;
+  const { requestListener, upgrade } = gateway;
   const server = createServer({
     IncomingMessage: UpgradesToWebSocketOnly,
     keepAliveTimeout: KEEP_ALIVE_MS,
@@ -45,7 +46,11 @@ export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs 
     if (response.socket) start();
     else response.once("socket", start);
   });
-  server.on("upgrade", gateway.upgrade).on("connection", (socket) => {
+  server.on(
+    "upgrade",
+    (request, stream, head) => upgrade(request, stream, head) || refuseUpgrade(stream, 404),
+  );
+  server.on("connection", (socket) => {
     sockets.set(
       socket.on("close", () => sockets.delete(socket)),
       { waiting: 0, bytesRead: 0 },

@@ -1,26 +1,29 @@
 import type { Server } from "node:http";
 import { listen } from "../base/listen.ts";
-import { waitUntil } from "../gateway/exchanges.ts";
 import { buildGateway, type GatewayOptions, type Surroundings } from "../gateway/gateway.ts";
 import { type Config, SettingError } from "../gateway/settings.ts";
+import { waitUntil } from "../gateway/shutdown.ts";
 import { LIMITS } from "../limits/limits.ts";
 import { createHttpServer } from "./http-server.ts";
+import { useCompiler } from "./plugins/use-compiler.ts";
+import { useSplicing } from "./plugins/use-splicing.ts";
 
 /** How long a busy gateway fails its readiness probe before it stops listening. */
 const NOTICE_MS = 1_000;
 
-/** The library behind a Node server, with the metrics on a second one. */
-export async function serve(config: Config, surroundings: Surroundings, options: GatewayOptions = {}) {
+/** The library behind a Node server, with the metrics on a second one. Its two plugins only save CPU. */
+export async function serve(
+  config: Config,
+  surroundings: Surroundings,
+  options: GatewayOptions = { plugins: [useCompiler(), useSplicing()] },
+) {
   const prometheus =
     config.METRICS_PORT === undefined ? undefined : (await import("./prometheus.ts")).createPrometheus();
-  const { gateway, exchanges } = buildGateway(config, options, {
+  const { gateway, services } = buildGateway(config, options, {
     ...surroundings,
     metrics: prometheus?.metrics,
   });
-  const { server, stopListening, closeUnused, closeAll } = createHttpServer(
-    gateway,
-    exchanges.services.bounds,
-  );
+  const { server, stopListening, closeUnused, closeAll } = createHttpServer(gateway, services.bounds);
   server.maxConnections = config.MAX_STREAMS + LIMITS.connectionsBesideStreams;
 
   const origin = await listenAs("PORT", server, config.HOST, config.PORT);
@@ -32,10 +35,11 @@ export async function serve(config: Config, surroundings: Surroundings, options:
     metricsUrl: metricsOrigin && `${metricsOrigin}/metrics`,
     /** Lets queries and creations finish, and breaks off streams so that their clients reconnect. */
     async stop(): Promise<void> {
-      exchanges.isReady = false;
-      await waitUntil(() => exchanges.busy === 0, NOTICE_MS);
+      const { shutdown } = services;
+      shutdown.isReady = false;
+      await waitUntil(() => shutdown.isIdle, NOTICE_MS);
       stopListening();
-      await exchanges.drain(() => closeUnused() === 0);
+      await shutdown.drain(() => closeUnused() === 0);
       closeAll();
       prometheus?.server.close().closeAllConnections();
       await gateway.dispose();

@@ -7,22 +7,22 @@ import { type Metrics, NO_METRICS } from "../base/metrics.ts";
 import { createDocumentCache } from "../limits/document-cache.ts";
 import { type Bounds, LIMITS } from "../limits/limits.ts";
 import { buildSchema } from "../schema/schema.ts";
-import { Exchanges } from "./exchanges.ts";
-import { createEngine } from "./execution/engine.ts";
 import type { DemoFacts } from "./graphiql/examples.ts";
-import { useAnswers } from "./plugins/use-answers.ts";
+import { useAdmission } from "./plugins/use-admission.ts";
 import { useCors } from "./plugins/use-cors.ts";
+import { useDirectCalls } from "./plugins/use-direct-calls.ts";
 import { useDocumentLimits } from "./plugins/use-document-limits.ts";
-import { useEngine } from "./plugins/use-engine.ts";
-import { useHttpExchange } from "./plugins/use-http-exchange.ts";
 import { useLenientParams } from "./plugins/use-lenient-params.ts";
 import { useRequestParser } from "./plugins/use-request-parser.ts";
+import { useRequestState } from "./plugins/use-request-state.ts";
+import { useResultProcessor } from "./plugins/use-result-processor.ts";
 import { useRoutes } from "./plugins/use-routes.ts";
 import { useTrustedDocuments } from "./plugins/use-trusted-documents.ts";
 import { useValidation } from "./plugins/use-validation.ts";
+import { createServices } from "./services.ts";
+import type { ResolveKey } from "./session-keys.ts";
 import type { Config } from "./settings.ts";
-import { spliceLargeFields } from "./spliced-fields.ts";
-import { openWebSocketDoor } from "./websocket/server.ts";
+import { createUpgradeListener } from "./websocket/server.ts";
 
 export interface GatewayOptions {
   /** Where GraphQL and GraphiQL are served, with any prefix that they are mounted under. Default: `/graphql`. */
@@ -31,6 +31,11 @@ export interface GatewayOptions {
   plugins?: (Plugin | object)[];
   /** A schema that extends the exported one. */
   schema?: GraphQLSchema;
+  /**
+   * For a host that keeps SAIR keys on its server. It gives each operation's key, in place of the bearer token.
+   * Requests from other origins are then refused, unless CORS_ORIGINS lists them.
+   */
+  resolveKey?: ResolveKey;
 }
 
 export interface Surroundings {
@@ -43,45 +48,46 @@ export interface Surroundings {
 
 /** A Yoga instance. `dispose` breaks off streams, lets queries and creations finish, and frees the rest. */
 export type Gateway = YogaServerInstance<object, object> & {
-  /** Serves WebSockets, as the listener of a Node server's `upgrade` event. */
-  upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void;
+  /** The listener for a Node server's `upgrade` event. It leaves a WebSocket for another path alone, and returns false. */
+  upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): boolean;
 };
 
 export function buildGateway(config: Config, options: GatewayOptions, surroundings: Surroundings) {
   const { log, metrics = NO_METRICS, demo } = surroundings;
-  const { plugins = [], schema } = options;
+  const { plugins = [], schema = buildSchema(), resolveKey } = options;
   const endpoint = `/${(options.graphqlEndpoint ?? "graphql").trim().replace(/^\/+|\/+$/g, "")}`;
   const bounds = { ...LIMITS, ...surroundings.bounds };
-  const engine = createEngine(config, bounds, metrics, log);
-  // Other people's code must never see a stand-in.
-  const splices = plugins.length === 0 && !schema;
-  const exchanges = new Exchanges({ config, bounds, engine, metrics, log, splices });
+  const services = createServices(config, { log, metrics, bounds, resolveKey });
   let allPlugins: Plugin[] = [];
 
   const yoga = createYoga<object, object>({
-    schema: schema ?? (splices ? spliceLargeFields(buildSchema()) : buildSchema()),
+    schema,
     graphqlEndpoint: endpoint,
     plugins: [
       // Before the user's plugins, which may wrap or replace what these set up.
-      useHttpExchange(exchanges),
-      useRequestParser(exchanges),
+      useRequestState(services),
+      useCors(services.origins),
+      useRequestParser(),
       ...(config.TRUSTED_DOCUMENTS ? [useTrustedDocuments(config.TRUSTED_DOCUMENTS)] : []),
-      useDocumentLimits(),
       useValidation(),
-      useEngine(engine, exchanges),
-      useAnswers(exchanges),
+      useResultProcessor(),
+
       ...plugins,
-      // After them, so that they see every request, and all its parameters.
-      useRoutes(endpoint, exchanges, demo),
-      useCors(config.CORS_ORIGINS),
+
+      // After them, so that they can add routes, and see a request's parameters as they were sent.
+      useRoutes(endpoint, services.shutdown, demo),
       useLenientParams(),
+      // These wrap whichever parser and executor the user's plugins have left.
+      useDocumentLimits(),
+      useAdmission(services),
+      useDirectCalls(services),
       {
         onPluginInit: ({ plugins }) => {
           allPlugins = plugins as Plugin[];
         },
       } satisfies Plugin,
-      // Last, because the last is disposed of first, and operations that are finishing still use the others.
-      { onDispose: () => exchanges.close() },
+      // The last plugin is disposed of first, and operations that are finishing still use the others.
+      { onDispose: services.dispose },
     ],
     parserAndValidationCache: {
       documentCache: createDocumentCache(),
@@ -94,10 +100,12 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
     landingPage: false,
     maxRequestBodySize: false,
     healthCheckEndpoint: " ",
-    // Each door masks and logs as it encodes, which also covers what a plugin throws or adds late.
+    // Errors are masked in errors.ts, which can log the request's id with them.
     maskedErrors: false,
     logging: false,
   });
-  const gateway: Gateway = Object.assign(yoga, { upgrade: openWebSocketDoor(yoga, allPlugins, exchanges) });
-  return { gateway, exchanges };
+  const gateway: Gateway = Object.assign(yoga, {
+    upgrade: createUpgradeListener(yoga, allPlugins, services),
+  });
+  return { gateway, services };
 }

@@ -4,36 +4,54 @@ import { Fault } from "../base/fault.ts";
 /** All requests without a key count as one holder. */
 export const NO_KEY = "";
 
+/** The part of a pool that any holder may fill. The rest is the reserve for small holders. */
+const OPEN_PART = 0.75;
+
 interface Waiter {
   holder: string;
   amount: number;
   admit(): void;
 }
 
+export interface CapacityOptions {
+  /** A holder that already has more than a small amount can't add past this. */
+  maxPerHolder?: number;
+  /**
+   * A larger claim counts as this much. Otherwise one that is larger than the open part would wait for ever,
+   * and so would everyone in the line behind it.
+   */
+  largestClaim?: number;
+}
+
 /**
- * A bound on something that all keys share: calls, bytes or streams. Its last quarter is open only to a
- * holder that would then have at most `little`, and whoever holds least goes first. With `most`, a holder that
- * has more than a little can't add past that.
+ * A pool of something that all keys share: calls, bytes or streams. Two rules keep one key from starving the others.
+ * The last quarter is reserved for holders that would then have at most `smallAmount`. And of those that wait,
+ * the one that holds least goes first.
  */
 export class Capacity {
-  #used = 0;
+  readonly largestClaim: number;
+  readonly #maxPerHolder: number;
   readonly #held = new Map<string, number>();
   readonly #waiters = new Set<Waiter>();
+  #used = 0;
 
   constructor(
-    private readonly max: number,
-    private readonly little: number,
-    private readonly most = max,
-  ) {}
+    readonly max: number,
+    private readonly smallAmount: number,
+    { maxPerHolder = max, largestClaim = Infinity }: CapacityOptions = {},
+  ) {
+    this.#maxPerHolder = maxPerHolder;
+    this.largestClaim = largestClaim;
+  }
 
-  /** An empty claim, which is given back when `until` is cancelled. */
+  /** An empty claim, which is released when `until` is cancelled. */
   claim(holder: string, until: Cancellation): Claim {
     return new Claim(this, holder, until);
   }
 
   fits(holder: string, amount: number): boolean {
     const held = this.heldBy(holder);
-    if (held + amount <= this.little) return this.#used + amount <= this.max;
+    if (held + amount <= this.smallAmount) return this.#used + amount <= this.max;
     if (this.#isOverItsShare(held, amount)) return false;
     for (const waiter of this.#waiters) {
       const theirs = this.heldBy(waiter.holder);
@@ -42,7 +60,7 @@ export class Capacity {
     return this.#fitsOpenPart(amount);
   }
 
-  /** Counts `amount` whether or not there is room. A negative one gives back. */
+  /** Counts `amount` whether or not it fits. A negative one releases. */
   count(holder: string, amount: number): void {
     const held = this.heldBy(holder) + amount;
     this.#used += amount;
@@ -51,7 +69,7 @@ export class Capacity {
     if (amount < 0) this.#admitWaiters();
   }
 
-  /** Calls `admit`, which must count the amount, once there is room. Returns a function that gives up. */
+  /** Calls `admit`, which must count the amount, once it fits. Returns a function that gives up. */
   enqueue(waiter: Waiter): () => void {
     this.#waiters.add(waiter);
     return () => this.#waiters.delete(waiter) && this.#admitWaiters();
@@ -62,11 +80,11 @@ export class Capacity {
   }
 
   #isOverItsShare(held: number, amount: number): boolean {
-    return held > this.little && held + amount > this.most;
+    return held > this.smallAmount && held + amount > this.#maxPerHolder;
   }
 
   #fitsOpenPart(amount: number): boolean {
-    return this.#used + amount <= this.max * 0.75;
+    return this.#used + amount <= this.max * OPEN_PART;
   }
 
   #admitWaiters(): void {
@@ -83,39 +101,41 @@ export class Capacity {
     let leastHeld = Infinity;
     for (const waiter of this.#waiters) {
       const held = this.heldBy(waiter.holder);
-      if (held + waiter.amount <= this.little && this.#used + waiter.amount <= this.max) return waiter;
+      if (held + waiter.amount <= this.smallAmount && this.#used + waiter.amount <= this.max) return waiter;
       if (held < leastHeld && !this.#isOverItsShare(held, waiter.amount)) [least, leastHeld] = [waiter, held];
     }
     return least && this.#fitsOpenPart(least.amount) ? least : undefined;
   }
 }
 
-/** What one request, call or stream holds of a capacity. */
+/** What one request, call or stream holds of a pool. */
 export class Claim {
   #amount = 0;
 
   constructor(
-    private readonly capacity: Capacity,
-    private readonly holder: string,
+    private readonly pool: Capacity,
+    private holder: string,
     private readonly until: Cancellation,
   ) {
     until.onCancel(() => this.set(0));
   }
 
-  tryAdd(amount: number): boolean {
-    const fits = this.capacity.fits(this.holder, amount);
+  tryAdd(wanted: number): boolean {
+    const amount = Math.min(wanted, this.pool.largestClaim);
+    const fits = this.pool.fits(this.holder, amount);
     if (fits) this.set(this.#amount + amount);
     return fits;
   }
 
-  /** Undefined if there was room. Otherwise it waits, and fails with OVERLOADED after `patienceMs`. */
-  add(amount: number, patienceMs?: number, waiting = this.until): Promise<void> | undefined {
-    if (this.tryAdd(amount)) return undefined;
+  /** Returns undefined if it fits now. Otherwise it waits, and fails with OVERLOADED after `timeoutMs`. */
+  add(wanted: number, timeoutMs?: number, waiting = this.until): Promise<void> | undefined {
+    if (this.tryAdd(wanted)) return undefined;
+    const amount = Math.min(wanted, this.pool.largestClaim);
     return new Promise((resolve, reject) => {
       const wait = waiting.child();
       const timer =
-        patienceMs === undefined ? undefined : setTimeout(() => wait.cancel(overloaded()), patienceMs);
-      const giveUp = this.capacity.enqueue({
+        timeoutMs === undefined ? undefined : setTimeout(() => wait.cancel(overloaded()), timeoutMs);
+      const giveUp = this.pool.enqueue({
         holder: this.holder,
         amount,
         admit: () => {
@@ -132,11 +152,20 @@ export class Claim {
     });
   }
 
-  /** For what is held already, such as an encoded answer: it counts whether or not there is room. */
+  /** For memory that is in use already, such as an encoded answer. It counts whether or not it fits. */
   set(amount: number): void {
     const change = (this.until.reason ? 0 : amount) - this.#amount;
     this.#amount += change;
-    if (change !== 0) this.capacity.count(this.holder, change);
+    if (change !== 0) this.pool.count(this.holder, change);
+  }
+
+  /** For a claim that was made before its key was known. */
+  moveTo(holder: string): void {
+    const previous = this.holder;
+    if (holder === previous) return;
+    this.holder = holder;
+    this.pool.count(holder, this.#amount);
+    this.pool.count(previous, -this.#amount);
   }
 }
 

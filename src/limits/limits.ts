@@ -17,6 +17,7 @@ export const LIMITS = {
   operationCalls: 250,
   reportRuns: 10_000,
   answerBytes: 16_000_000,
+  encodedAnswerBytes: 32_000_000,
   watchedRunsPerKey: 100,
   apiAnswerBytes: 16 * MIB,
   listPages: 100,

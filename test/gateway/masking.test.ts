@@ -1,6 +1,7 @@
 import { GraphQLError } from "graphql";
 import { mergeSchemas } from "graphql-yoga";
 import { describe, expect, test } from "vitest";
+import { useCompiler } from "../../src/cli/plugins/use-compiler.ts";
 import { buildSchema } from "../../src/schema/schema.ts";
 import { codesOf, collect } from "../support/client.ts";
 import { pause } from "../support/clock.ts";
@@ -21,7 +22,7 @@ const overHttp =
   (accept) =>
   async ({ post }, query) =>
     (await post(JSON.stringify({ query }), { headers: { accept } })).text();
-const DOORS = {
+const TRANSPORTS = {
   JSON: overHttp("application/json"),
   "Server-Sent Events": overHttp("text/event-stream"),
   multipart: overHttp("multipart/mixed"),
@@ -58,11 +59,11 @@ const STREAM_FAILURES = [
   ],
 ];
 
-describe.each(Object.entries(DOORS))("over %s", (door, send) => {
+describe.each(Object.entries(TRANSPORTS))("over %s", (transport, send) => {
   test.each([
-    ...(door === "WebSocket" ? [] : HTTP_FAILURES),
+    ...(transport === "WebSocket" ? [] : HTTP_FAILURES),
     ...QUERY_FAILURES,
-    ...(door === "JSON" ? [] : STREAM_FAILURES.map((failure) => [...failure, WATCH])),
+    ...(transport === "JSON" ? [] : STREAM_FAILURES.map((failure) => [...failure, WATCH])),
   ])(
     "a failure in %s is logged, and the client gets only the request id",
     async (...[, plugin, query = QUERY]) => {
@@ -99,7 +100,7 @@ describe("plain and compiled", () => {
     ["{ refuses }", "BAD_USER_INPUT"],
     ['query ($id: ID = "r") { run(id: $id) { id } }', "BAD_USER_INPUT"],
   ])("%s is %s", async (text, code) => {
-    const { query, logs } = await gatewayFor({}, {}, {}, { schema: schema() });
+    const { query, logs } = await gatewayFor({}, {}, {}, { schema: schema(), plugins: [useCompiler()] });
     await import("graphql-jit");
     for (let run = 0; run < 8; run++) {
       const answer = await query(text, { id: null });

@@ -1,4 +1,4 @@
-/** Yoga's hooks that a query passes on every door, in order. */
+/** Yoga's hooks that a query passes on every transport, in order. */
 export const OPERATION_HOOKS = [
   "onParams",
   "onEnveloped",

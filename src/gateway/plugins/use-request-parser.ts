@@ -1,23 +1,25 @@
 import type { GraphQLParams } from "graphql-yoga";
-import type { Exchanges, OpenExchange } from "../exchanges.ts";
+import { readBody } from "../http/request-body.ts";
 import { acceptedBy } from "../media-types.ts";
-import { readBody } from "../request-body.ts";
 import { badRequest, decode, decodedBytes, parseRequestJson } from "../request-json.ts";
-import type { HttpPlugin } from "./use-http-exchange.ts";
+import { REQUEST_STATE, type RequestState } from "../request-state.ts";
+import type { HttpPlugin } from "./use-request-state.ts";
 
 /** A client may send the header twice, which arrives as a list. */
 const CONTENT_TYPE = /^application\/(json|graphql\+json|graphql)\s*([;,]|$)/i;
 
-/** In place of Yoga's parsers, which take forms, replace bad UTF-8, and parse a body before it is measured. */
-export function useRequestParser(exchanges: Exchanges): HttpPlugin {
+/** Replaces Yoga's parsers, which accept forms, replace bad UTF-8, and parse a body before it is measured. */
+export function useRequestParser(): HttpPlugin {
   return {
-    onRequestParse({ setRequestParser, serverContext: { exchange } }) {
+    onRequestParse({ setRequestParser, serverContext }) {
       setRequestParser((request) => {
         const { json, framing } = acceptedBy(request);
         if (!json && !framing) {
           throw badRequest("Accept application/json, text/event-stream or multipart/mixed.", 406);
         }
-        return request.method === "GET" ? paramsInUrl(request) : paramsInBody(request, exchange, exchanges);
+        return request.method === "GET"
+          ? paramsInUrl(request)
+          : paramsInBody(request, serverContext[REQUEST_STATE]);
       });
     },
   };
@@ -35,14 +37,14 @@ function paramsInUrl({ url }: Request): GraphQLParams {
   );
 }
 
-async function paramsInBody(request: Request, exchange: OpenExchange, exchanges: Exchanges) {
+async function paramsInBody(request: Request, state: RequestState) {
   const { headers } = request;
   const type = CONTENT_TYPE.exec(headers.get("content-type") ?? "")?.[1]?.toLowerCase();
   if (!type || !/^(identity)?$/i.test(headers.get("content-encoding") ?? "")) {
     throw badRequest('Send the operation as uncompressed JSON, with "Content-Type: application/json".', 415);
   }
-  const bytes = await readBody(request, exchange, exchanges);
-  exchange.requestMemory.set(decodedBytes(bytes));
+  const bytes = await readBody(request, state);
+  state.claims.body.set(decodedBytes(bytes));
   if (type === "graphql") return { query: decode(bytes, "The request body") };
   const params = parseRequestJson(bytes, "The request body");
   if (typeof params === "object" && params !== null && !Array.isArray(params)) return params;

@@ -1,15 +1,15 @@
 import type { Plugin } from "graphql-yoga";
-import type { Exchanges } from "../exchanges.ts";
 import { assetFor } from "../graphiql/assets.ts";
 import type { DemoFacts } from "../graphiql/examples.ts";
 import { pageFor } from "../graphiql/page.ts";
+import type { Shutdown } from "../shutdown.ts";
 
 export function isAt(path: string, { pathname }: URL): boolean {
   return pathname === path || pathname === `${path}/`;
 }
 
 /** Exact paths, give or take a trailing slash. Yoga alone would serve any path that ends like its own. */
-export function useRoutes(endpoint: string, exchanges: Exchanges, demo: DemoFacts | undefined): Plugin {
+export function useRoutes(endpoint: string, shutdown: Shutdown, demo: DemoFacts | undefined): Plugin {
   return {
     onRequest({ request, url, endResponse, fetchAPI: { Response } }) {
       const text = (status: number, body: string, headers = {}) =>
@@ -20,7 +20,7 @@ export function useRoutes(endpoint: string, exchanges: Exchanges, demo: DemoFact
         return found.then(({ body, headers }) => endResponse(new Response(body as BodyInit, { headers })));
       }
       if (isAt("/healthz", url)) return text(200, "ok\n");
-      if (isAt("/readyz", url)) return exchanges.isReady ? text(200, "ready\n") : text(503, "stopping\n");
+      if (isAt("/readyz", url)) return shutdown.isReady ? text(200, "ready\n") : text(503, "stopping\n");
       // Relative, because a proxy may serve us under a prefix.
       if (isAt("", url)) return text(302, "", { location: `.${endpoint}` });
       return text(404, `Not found. GraphQL is at ${endpoint}.\n`);

@@ -1,7 +1,7 @@
 import { type DocumentNode, type GraphQLSchema, specifiedRules, validate } from "graphql";
 import type { Plugin } from "graphql-yoga";
 import { LIMITS, limitExceeded } from "../../limits/limits.ts";
-import { failure } from "../execution/errors.ts";
+import { failure } from "../errors.ts";
 
 const TOO_REPETITIVE =
   `Validating a document may take ${LIMITS.fieldComparisons} comparisons of fields and ` +

@@ -1,11 +1,12 @@
 import type { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { Cancellation } from "../../base/cancellation.ts";
-import type { Claim } from "../../limits/capacity.ts";
+import { type Claim, NO_KEY } from "../../limits/capacity.ts";
 import { KIB, LIMITS } from "../../limits/limits.ts";
-import { type Exchanges, SMALL_REQUEST_BYTES } from "../exchanges.ts";
+import { claimReceived, SMALL_REQUEST_BYTES } from "../../limits/request-claims.ts";
 import { requestTooLarge } from "../request-json.ts";
-import { sizeOf } from "../splicer.ts";
+import { sizeOf } from "../request-state.ts";
+import type { Services } from "../services.ts";
 import { keepPinging } from "./pings.ts";
 
 const POLICY_VIOLATION = 1008;
@@ -15,12 +16,12 @@ const TRY_AGAIN_LATER = 1013;
 const SLACK_BYTES = 64 * KIB;
 const CONTROL_FRAME_BYTES = 6;
 
-/** One client's WebSocket. It counts what it holds, and reads no faster than there is room, or than the client reads. */
+/** One client's WebSocket. It counts the bytes it holds, and stops reading while memory is short or the client lags. */
 export class ClientSocket extends WebSocket {
   readonly life = new Cancellation();
   /** ws has no public way to change the limit of a socket that is open. */
   declare _receiver: { _maxPayload: number };
-  /** There from the greeting on, which names the key. */
+  /** Set once `connection_init` has arrived. */
   #memory: Claim | undefined;
   #partBytes = 0;
   /** Whole messages that wait for their turn, in or out. */
@@ -29,11 +30,11 @@ export class ClientSocket extends WebSocket {
   #lastSending: Promise<void> | undefined;
 
   /** Calls `handle` for one message at a time. */
-  listen(stream: Duplex, exchanges: Exchanges, handle: (message: Buffer) => Promise<void> | void): void {
+  listen(stream: Duplex, services: Services, handle: (message: Buffer) => Promise<void> | void): void {
     this._receiver._maxPayload = LIMITS.greetingBytes;
     this.on("close", () => this.life.cancel());
-    this.#watchParts(stream, exchanges);
-    keepPinging(this, this.life, exchanges.services.bounds.stalledClientMs);
+    this.#watchParts(stream, services);
+    keepPinging(this, this.life, services.bounds.stalledClientMs);
     let turn = Promise.resolve();
     this.on("message", (message: Buffer) => {
       this.#count(message.length);
@@ -46,13 +47,18 @@ export class ClientSocket extends WebSocket {
     });
   }
 
-  greeted(memory: Claim): void {
-    this.#memory = memory;
+  /** Allows messages of full size, and counts them from now on. */
+  initialised({ pools }: Services): void {
+    this.#memory = pools.bytesInFlight.claim(NO_KEY, this.life);
     this._receiver._maxPayload = LIMITS.requestBytes;
   }
 
+  chargeTo(key = NO_KEY): void {
+    this.#memory?.moveTo(key);
+  }
+
   /** Sends one message. Resolves once it has left the process, which is what makes a slow subscriber skip states. */
-  deliver(pieces: Buffer[]): Promise<void> {
+  sendPieces(pieces: Buffer[]): Promise<void> {
     const last = pieces.at(-1) as Buffer;
     for (const piece of pieces.slice(0, -1)) this.send(piece, { binary: false, fin: false });
     const size = sizeOf(pieces);
@@ -63,8 +69,8 @@ export class ClientSocket extends WebSocket {
     return this.#lastSending;
   }
 
-  say(message: object): Promise<void> {
-    return this.deliver([Buffer.from(JSON.stringify(message))]);
+  sendJson(message: object): Promise<void> {
+    return this.sendPieces([Buffer.from(JSON.stringify(message))]);
   }
 
   // ws hangs up on an oversized message by itself, and would give no reason.
@@ -87,7 +93,7 @@ export class ClientSocket extends WebSocket {
   }
 
   /** ws says nothing of a message until it is whole, so its parts are counted as they pass. */
-  #watchParts(stream: Duplex, exchanges: Exchanges): void {
+  #watchParts(stream: Duplex, services: Services): void {
     let controlBytes = 0;
     let deadline: NodeJS.Timeout | undefined;
     const reset = () => {
@@ -109,17 +115,16 @@ export class ClientSocket extends WebSocket {
       this.#count();
       deadline ??= setTimeout(
         hangUp,
-        exchanges.services.bounds.sendingMs,
+        services.bounds.sendingMs,
         POLICY_VIOLATION,
         "A message took too long to arrive",
       );
       if (this.#partBytes <= SMALL_REQUEST_BYTES) return;
       if (!this.#memory) return this.terminate();
-      const room = exchanges
-        .receive(this.#memory, this.#partBytes + this.#queuedBytes)
-        ?.then(() => this.#count());
-      if (room)
-        void this.#pauseFor(room.catch((error) => hangUp(TRY_AGAIN_LATER, `OVERLOADED: ${error.message}`)));
+      const bytes = this.#partBytes + this.#queuedBytes;
+      const wait = claimReceived(this.#memory, bytes, 0, services.timeoutMs)?.then(() => this.#count());
+      if (wait)
+        void this.#pauseFor(wait.catch((error) => hangUp(TRY_AGAIN_LATER, `OVERLOADED: ${error.message}`)));
     };
     stream.prependListener("data", onData);
     this.on("message", reset).on("ping", onControl).on("pong", onControl).life.onCancel(reset);

@@ -1,7 +1,7 @@
 import { findMembers } from "../../base/json/bytes.ts";
 import { KIB } from "../../limits/limits.ts";
 
-/** Clients put it at the top of their greeting or under `headers`, in any letter case. */
+/** Clients put it at the top of `connection_init` or under `headers`, in any letter case. */
 export function authorizationIn(params: Record<string, unknown> | null | undefined): unknown {
   const given = Object.entries({ ...(params?.headers as object), ...params });
   const value = given.findLast(([name, value]) => value && name.toLowerCase() === "authorization")?.[1];
@@ -9,7 +9,7 @@ export function authorizationIn(params: Record<string, unknown> | null | undefin
   return typeof value === "string" ? value : Boolean(value);
 }
 
-/** Of a message that is too costly to parse. */
+/** Picks the id out of a message that is too costly to parse. */
 export function operationIdIn(message: Buffer): string | undefined {
   try {
     const span = findMembers(message, []).get("id");

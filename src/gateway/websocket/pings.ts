@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import type { WebSocket } from "ws";
 import type { Cancellation } from "../../base/cancellation.ts";
 
-/** Drops a client that answers no ping. A pong counts only if it echoes the ping, which takes reading it. */
-export function keepPinging(socket: WebSocket, life: Cancellation, patienceMs: number): void {
+/** Drops a client that answers no ping. A pong counts only if it echoes the ping, which shows that the client reads. */
+export function keepPinging(socket: WebSocket, life: Cancellation, timeoutMs: number): void {
   let token: string | undefined;
   let timer: NodeJS.Timeout | undefined;
   const after = (ms: number, action: () => void) => {
     clearTimeout(timer);
     if (!life.reason) timer = setTimeout(action, ms);
   };
-  // While we don't read, its pong can't reach us.
-  const awaitPong = () => after(patienceMs, () => (socket.isPaused ? awaitPong() : socket.terminate()));
+  // While we have paused reading, its pong can't reach us, so that time doesn't count.
+  const awaitPong = () => after(timeoutMs, () => (socket.isPaused ? awaitPong() : socket.terminate()));
   const ping = () => {
     token = randomUUID();
     socket.ping(token, undefined, awaitPong);
@@ -19,8 +19,8 @@ export function keepPinging(socket: WebSocket, life: Cancellation, patienceMs: n
   socket.on("pong", (echo) => {
     if (`${echo}` !== token) return;
     token = undefined;
-    after(patienceMs / 3, ping);
+    after(timeoutMs / 3, ping);
   });
   life.onCancel(() => clearTimeout(timer));
-  after(patienceMs / 3, ping);
+  after(timeoutMs / 3, ping);
 }

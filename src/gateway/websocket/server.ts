@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type IncomingMessage, STATUS_CODES } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { DEPRECATED_GRAPHQL_WS_PROTOCOL, GRAPHQL_TRANSPORT_WS_PROTOCOL } from "graphql-ws";
 import {
@@ -12,20 +12,21 @@ import {
 } from "graphql-yoga";
 import { WebSocketServer } from "ws";
 import { LIMITS } from "../../limits/limits.ts";
-import type { Exchanges, Outcome } from "../exchanges.ts";
-import { isAllowedOrigin } from "../plugins/use-cors.ts";
 import { isAt } from "../plugins/use-routes.ts";
+import { type Outcome, REQUEST_STATE } from "../request-state.ts";
+import type { Services } from "../services.ts";
 import { ClientSocket } from "./client-socket.ts";
-import { Conversation, type RunOperation } from "./conversation.ts";
+import { Connection, type RunOperation } from "./connection.ts";
+import { declineHttp2, leaveToOthers, refuseUpgrade } from "./upgrades.ts";
 
-/** The older one is taken only to be refused in words: a browser shows nothing of a failed handshake. */
+/** The older protocol is accepted only so that we can say why it is refused: a browser hides a failed handshake. */
 const PROTOCOLS = [GRAPHQL_TRANSPORT_WS_PROTOCOL, DEPRECATED_GRAPHQL_WS_PROTOCOL];
 
 /** GraphQL over WebSocket. Its operations pass the same hooks as those that come over HTTP. */
-export function openWebSocketDoor(
+export function createUpgradeListener(
   yoga: YogaServerInstance<object, object>,
   plugins: Plugin[],
-  exchanges: Exchanges,
+  services: Services,
 ) {
   const requestIds = new WeakMap<IncomingMessage, string>();
   const sockets = new WebSocketServer({
@@ -41,15 +42,27 @@ export function openWebSocketDoor(
     plugins.flatMap((plugin) => plugin.instrumentation ?? []),
   );
 
+  function requestOf(req: IncomingMessage, url: URL, authorization?: unknown): Request {
+    const headers = { ...req.headers, ...(typeof authorization === "string" && { authorization }) };
+    return new yoga.fetchAPI.Request(url, { method: "POST", headers: headers as Record<string, string> });
+  }
+
   function runnerFor(req: IncomingMessage, url: URL): RunOperation {
-    return async (params, exchange) => {
-      const { authorization, requestId } = exchange;
-      const headers = { ...req.headers, ...(typeof authorization === "string" && { authorization }) };
-      const request = new yoga.fetchAPI.Request(url, {
-        method: "POST",
-        headers: headers as Record<string, string>,
-      });
-      const context = { req, request, params, requestId, exchange, waitUntil: yoga.waitUntil };
+    return async (params, state, connection) => {
+      const request = requestOf(req, url, state.arrival.authorization);
+      const context = {
+        req,
+        request,
+        params,
+        requestId: state.requestId,
+        waitUntil: yoga.waitUntil,
+        [REQUEST_STATE]: state,
+        get connectionParams() {
+          return connection.params;
+        },
+      };
+      await state.resolveKey(context);
+      connection.socket.chargeTo(state.key);
       const run = getInstrumented({ context, request }).asyncFn(
         instrumentation?.operation,
         yoga.getResultForParams,
@@ -58,30 +71,24 @@ export function openWebSocketDoor(
     };
   }
 
-  return function upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
-    const { origin, host, authorization } = request.headers;
-    const refuse = (status: number) =>
-      void stream
-        .on("error", () => {})
-        .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`, () =>
-          stream.destroy(),
-        );
-    const url = URL.parse(`http://${host ?? "localhost"}${request.url}`);
-    // Browsers apply no CORS to a WebSocket, so we apply its rules: our own origin and the allowed ones.
-    const isWelcome =
-      !origin ||
-      isAllowedOrigin(origin, exchanges.services.config.CORS_ORIGINS) ||
-      URL.parse(origin)?.host === host;
-    if (!url || !isAt(yoga.graphqlEndpoint, url)) refuse(404);
-    else if (!isWelcome) refuse(403);
-    else {
+  return function upgrade(req: IncomingMessage, stream: Duplex, head: Buffer): boolean {
+    const { host = "localhost", authorization, upgrade = "" } = req.headers;
+    const url = URL.parse(`${"encrypted" in stream ? "https" : "http"}://${host}${req.url}`);
+    if (/^h2c\b/i.test(upgrade)) {
+      declineHttp2(req, head);
+    } else if (!url || !isAt(yoga.graphqlEndpoint, url)) {
+      leaveToOthers(req, services.bounds.stalledClientMs);
+      return false;
+    } else if (services.origins.refuses(requestOf(req, url))) {
+      // Browsers apply no CORS to a WebSocket.
+      refuseUpgrade(stream, 403);
+    } else {
       const requestId = randomUUID();
-      requestIds.set(request, requestId);
-      sockets.handleUpgrade(request, stream, head, (socket) => {
-        new Conversation(socket, { requestId, authorization }, runnerFor(request, url), exchanges).start(
-          stream,
-        );
+      requestIds.set(req, requestId);
+      sockets.handleUpgrade(req, stream, head, (socket) => {
+        new Connection(socket, { requestId, authorization }, runnerFor(req, url), services).start(stream);
       });
     }
+    return true;
   };
 }

@@ -1,9 +1,8 @@
 import { Readable } from "node:stream";
 import type { ExecutionResult } from "graphql";
-import type { Exchanges } from "./exchanges.ts";
-import { failure } from "./execution/errors.ts";
-import type { Exchange } from "./execution/exchange.ts";
-import type { Framing } from "./media-types.ts";
+import { failure } from "../errors.ts";
+import type { Framing } from "../media-types.ts";
+import type { RequestState } from "../request-state.ts";
 
 /** What Apollo's multipart protocol asks for, and well inside any proxy's idle timeout. */
 const HEARTBEAT_MS = 5_000;
@@ -12,8 +11,7 @@ const HEARTBEAT_MS = 5_000;
 export function eventBody(
   results: AsyncIterator<ExecutionResult>,
   framing: Framing,
-  exchange: Exchange,
-  exchanges: Exchanges,
+  state: RequestState,
 ): Readable {
   let isWaiting = false;
   const body = new Readable({ objectMode: true, highWaterMark: 0, read: () => void (isWaiting || pull()) });
@@ -28,21 +26,19 @@ export function eventBody(
       const { done, value } = await results.next();
       pieces = done
         ? [Buffer.from(framing.closing), null]
-        : exchanges.encode(value, exchange, framing.before, framing.after);
+        : state.encode(value, framing.before, framing.after);
     } catch (error) {
-      pieces = [
-        ...exchanges.encode(failure(error), exchange, framing.before, framing.after + framing.closing),
-        null,
-      ];
+      pieces = [...state.encode(failure(error), framing.before, framing.after + framing.closing), null];
     }
     isWaiting = false;
-    for (const piece of pieces) body.push(piece);
+    if (!state.cancellation.reason) for (const piece of pieces) body.push(piece);
   }
 
   body.on("error", () => {}).push(Buffer.from(framing.opening));
-  exchange.cancellation.onCancel((reason) => {
+  state.cancellation.onCancel(() => {
     clearInterval(heartbeats);
-    body.destroy(reason);
+    // The client has left. Destroying the body would fail the host's pending read, which Hono logs with a stack.
+    body.push(null);
   });
   return body;
 }

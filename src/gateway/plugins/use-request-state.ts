@@ -4,59 +4,49 @@ import { Stream } from "node:stream";
 import type { Plugin } from "graphql-yoga";
 import { Cancellation } from "../../base/cancellation.ts";
 import { BAD_URL } from "../bad-urls.ts";
-import type { Exchanges, OpenExchange } from "../exchanges.ts";
-import { reportBug } from "../execution/errors.ts";
+import { reportBug } from "../errors.ts";
 import { acceptedBy } from "../media-types.ts";
+import { REQUEST_STATE, RequestState } from "../request-state.ts";
+import type { Services } from "../services.ts";
 
-/** What the HTTP door keeps in Yoga's server context. */
+/** What our HTTP plugins keep in Yoga's server context. */
 export interface HttpContext {
   /** Absent for `gateway.fetch`. */
   res?: ServerResponse;
   requestId: string;
-  exchange: OpenExchange;
-  /** Set once the Response is a stream of events, which ends the exchange itself. */
+  [REQUEST_STATE]: RequestState;
+  /** Set once the Response is a stream of events, which ends the request's state itself. */
   isStreaming?: boolean;
 }
 
 export type HttpPlugin = Plugin<object, HttpContext>;
 
-function end(exchange: OpenExchange, isWhole: boolean): void {
-  exchange.wasDelivered ??= isWhole;
-  exchange.cancellation.cancel();
-}
-
-function endWithResponse(exchange: OpenExchange, response: ServerResponse): void {
+function endWithResponse(state: RequestState, response: ServerResponse): void {
   const { socket } = response.req;
-  const leave = () => end(exchange, false);
-  response.on("finish", () => end(exchange, !socket.destroyed)).on("close", leave);
+  const leave = () => state.cancellation.cancel();
+  response.on("finish", () => (socket.destroyed ? leave() : state.endAsSent())).on("close", leave);
   // The socket too: Node sends no "close" to a pipelined response that never got its turn.
   socket.on("close", leave);
-  exchange.cancellation.onCancel(() => socket.off("close", leave));
+  state.cancellation.onCancel(() => socket.off("close", leave));
   if (socket.destroyed) leave();
 }
 
-function endWithSignal(exchange: OpenExchange, signal: AbortSignal): void {
-  const leave = () => end(exchange, false);
-  signal.addEventListener("abort", leave);
-  exchange.cancellation.onCancel(() => signal.removeEventListener("abort", leave));
-  if (signal.aborted) leave();
-}
-
-/** Gives each request an id, and each operation an exchange that lasts as long as its client waits. */
-export function useHttpExchange(exchanges: Exchanges): HttpPlugin {
+/** Gives each HTTP request an id, and each operation a RequestState that lasts for as long as its client waits. */
+export function useRequestState(services: Services): HttpPlugin {
   const contexts = new WeakMap<Request, Partial<HttpContext>>();
   return {
     instrumentation: {
       async request({ request }, handle) {
         try {
           await handle();
-          const { exchange, res, isStreaming } = contexts.get(request) ?? {};
-          if (exchange && !(res instanceof Stream) && !isStreaming) end(exchange, true);
+          const { [REQUEST_STATE]: state, res, isStreaming } = contexts.get(request) ?? {};
+          // With `gateway.fetch`, handing over the Response is the last that we see of an answer.
+          if (!(res instanceof Stream) && !isStreaming) state?.endAsSent();
         } catch (error) {
-          const { exchange, requestId = randomUUID() } = contexts.get(request) ?? {};
-          if (exchange) end(exchange, false);
+          const { [REQUEST_STATE]: state, requestId = randomUUID() } = contexts.get(request) ?? {};
+          state?.cancellation.cancel();
           const [status, message] = URL.canParse(request.url)
-            ? [500, reportBug(error, requestId, exchanges.services.log)]
+            ? [500, reportBug(error, requestId, services.log)]
             : [400, BAD_URL];
           // Yoga answers with the stack of whatever a request or response hook throws.
           throw Object.assign(new Error(message), { status, stack: undefined });
@@ -72,17 +62,17 @@ export function useHttpExchange(exchanges: Exchanges): HttpPlugin {
     onRequestParse({ request, serverContext }) {
       const { requestId, res } = serverContext;
       const { json, framing } = acceptedBy(request);
-      const exchange = exchanges.open({
+      const state = new RequestState(services, {
         requestId,
-        transport: "http",
         authorization: request.headers.get("authorization"),
-        cancellation: new Cancellation(),
         mayMutate: json !== undefined,
         mayStream: framing !== undefined,
+        cancellation: new Cancellation(),
       });
-      serverContext.exchange = exchange;
-      if (res instanceof Stream) endWithResponse(exchange, res);
-      else endWithSignal(exchange, request.signal);
+      serverContext[REQUEST_STATE] = state;
+      if (res instanceof Stream) endWithResponse(state, res);
+      else state.cancellation.followSignal(request.signal);
+      return state.resolveKey({ request });
     },
     onResponse({ response, setResponse, serverContext, fetchAPI }) {
       // The headers of a plugin's `Response.redirect` or `fetch` can't be changed.
@@ -97,7 +87,7 @@ export function useHttpExchange(exchanges: Exchanges): HttpPlugin {
       if (!headers.has("cache-control")) headers.set("cache-control", "no-store");
       headers.set("x-content-type-options", "nosniff");
       headers.set("x-request-id", serverContext.requestId);
-      if (!exchanges.isReady) headers.set("connection", "close");
+      if (!services.shutdown.isReady) headers.set("connection", "close");
     },
   };
 }

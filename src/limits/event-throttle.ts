@@ -3,8 +3,8 @@ import { WaitingLine } from "../base/waiting-line.ts";
 
 const PER_TURN = 32;
 
-/** Lets a few through in each turn of the event loop, so that a large fan-out doesn't hold up other work. */
-export class Turnstile {
+/** Lets 32 events through in each turn of the event loop, so that a large fan-out doesn't hold up other work. */
+export class EventThrottle {
   readonly #line = new WaitingLine();
   #passed = 0;
 
