@@ -36,6 +36,8 @@ export interface FaultDetails {
   retryable?: boolean;
   /** The status of our own answer, when the fault refuses a whole HTTP request. */
   httpStatus?: number;
+  /** More for the error's `extensions`. */
+  extensions?: Record<string, unknown>;
 }
 
 /**
@@ -45,7 +47,7 @@ export interface FaultDetails {
 const EXTENSIONS: PropertyDescriptor = {
   enumerable: true,
   get(this: Fault) {
-    const { upstreamStatus, upstreamCode, retryAt } = this.details;
+    const { upstreamStatus, upstreamCode, retryAt, extensions } = this.details;
     const { code, retryable } = this;
     return {
       code,
@@ -53,6 +55,7 @@ const EXTENSIONS: PropertyDescriptor = {
       upstreamStatus,
       upstreamCode,
       retryAt: retryAt && new Date(retryAt).toISOString(),
+      ...extensions,
     };
   },
   set() {},
