@@ -33,6 +33,8 @@ const newRun = z.strictObject({
 export class Account {
   readonly #runs: DemoRun[] = [];
 
+  constructor(private readonly playground = { isReadOnly: false }) {}
+
   /** Puts those of `runs` that it lacks at the top of its history. */
   include(runs: DemoRun[]): this {
     this.#runs.unshift(...runs.filter(({ runId }) => !this.#runs.some((run) => run.runId === runId)));
@@ -40,7 +42,7 @@ export class Account {
   }
 
   usage() {
-    return usageAt(this.#runs, Date.now());
+    return usageAt(this.#runs, Date.now(), this.playground.isReadOnly);
   }
 
   run(runId: string) {
@@ -69,6 +71,7 @@ export class Account {
   }
 
   create(body: unknown) {
+    if (this.playground.isReadOnly) throw new Refusal(403, "FORBIDDEN", "Forbidden.");
     const { data } = newRun.safeParse(body);
     if (!data)
       throw new Refusal(400, "MALFORMED_BODY", "The body must have exactly the four fields of a Run.");

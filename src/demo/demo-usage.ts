@@ -12,7 +12,7 @@ const left = (limit: number, used: Big) => Math.max(Big(limit).minus(used).toNum
 export const startOfDay = (time: number) => time - (time % DAY_MS);
 
 /** The account's usage, worked out from its Runs by the documented rules. */
-export function usageAt(runs: DemoRun[], now: number) {
+export function usageAt(runs: DemoRun[], now: number, isReadOnly: boolean) {
   const dayStart = startOfDay(now);
   const resetsAt = iso(dayStart + DAY_MS);
   const today = runs.filter((run) => run.createdAt >= dayStart).map((run) => stateAt(run, now));
@@ -33,10 +33,11 @@ export function usageAt(runs: DemoRun[], now: number) {
     USD_PER_DAY,
     reserved.times(RATE).plus(sum(settled.map(({ usage }) => usage.costUsd))),
   );
-  const blockers = [
+  const untilReset = [
     ...(available < CREDITS_PER_PROBLEM ? ["CREDIT_ALLOWANCE_EXHAUSTED"] : []),
     ...(runsPerUtcDay.remaining === 0 ? ["RUN_QUOTA_EXCEEDED"] : []),
   ].map((code) => ({ code, retryAt: resetsAt }));
+  const blockers = [...(isReadOnly ? [{ code: "PLAYGROUND_READ_ONLY", retryAt: null }] : []), ...untilReset];
 
   const recent = runs.filter((run) => run.createdAt >= now - 30 * DAY_MS);
   const problemsIn = (some: DemoRun[]) => some.reduce((count, run) => count + run.problems.length, 0);

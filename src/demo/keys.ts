@@ -1,4 +1,5 @@
 import { Account, Refusal } from "./account.ts";
+import { type DemoRun, stateAt } from "./demo-run.ts";
 import { costlyRuns, startingRuns } from "./history.ts";
 
 export const KEY = "demo";
@@ -6,10 +7,13 @@ const RATE_LIMITED_KEY = "demo-rate-limited";
 
 const CALLS_PER_MINUTE = 60_000;
 
+const isOver = (run: DemoRun) => stateAt(run, Date.now()).finishedAt !== null;
+
 /** What each of the demo's keys finds. */
 export class Keys {
   readonly #usual = new Account().include(startingRuns(Date.now()));
   readonly #empty = new Account();
+  readonly #readOnly = new Account({ isReadOnly: true }).include(startingRuns(Date.now()).filter(isOver));
   readonly #spent = new Account();
   readonly #windows = new Map<string, { calls: number; resetSeconds: number }>();
 
@@ -18,6 +22,7 @@ export class Keys {
     ["demo-empty", () => this.#empty],
     // Credits come back at midnight, so it spends them again each day.
     ["demo-no-credits", () => this.#spent.include(costlyRuns(Date.now()))],
+    ["demo-read-only", () => this.#readOnly],
     [RATE_LIMITED_KEY, () => refuse(429, "RATE_LIMITED", "This demo key never has a call left.")],
     ["demo-down", () => refuse(503, "SERVICE_UNAVAILABLE", "For this demo key, the API is always down.")],
   ]);

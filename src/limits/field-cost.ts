@@ -2,8 +2,17 @@ import type { GraphQLResolveInfo } from "graphql";
 
 type Args = Record<string, unknown>;
 
-/** What must be read of a Run. `outcomes` are its results without their text. */
-export type Need = "summary" | "results" | "outcomes" | "solver" | "problems" | "problemIds";
+/** What must be read of a Run. */
+export type Need =
+  | "summary"
+  | "solver"
+  | "problems"
+  | "problemIds"
+  | "results"
+  // What became of each problem. That takes the results, unless the summary says it.
+  | "outcomes"
+  // The results on either side of a comparison, and not only how they differ.
+  | "comparedResults";
 
 /**
  * What selecting a field costs, declared beside the field and added up before an operation runs. A field whose
@@ -23,9 +32,16 @@ export interface FieldCost<Loaders = unknown> {
   pageSize?: (args: Args) => number;
   /** The size of a value that is much more than a number or a name, whatever is selected of it. */
   bytes?: number;
+  /** For a field that takes CPU and no call. It counts as this many bytes of the answer, which bounds its aliases. */
+  work?: number;
   /** On a Run that comes from a list, which has given its id already. */
   isListed?: true;
-  /** It goes through `pageSize` Runs, most of which may be archived, so no call in or below it is counted ahead. */
+  /** On a Run that the operation has read already, with its results. */
+  isLoaded?: true;
+  /**
+   * It goes through the history, most of which may be archived, so no call in or below it is counted ahead. Nor is
+   * any list with `items`: its resolver passes it through `loaders.withinLimit`, once its real length is known.
+   */
   isScan?: true;
 }
 
@@ -46,6 +62,8 @@ export const USUAL_ID_BYTES = 24;
 export interface Plan {
   needs: Set<Need>;
   fields: Map<string, Plan>;
+  /** On a list in a scan: the estimated size of one item, without the lists in it. */
+  itemBytes?: number;
 }
 
 export const JUST_THE_SUMMARY: ReadonlySet<Need> = new Set(["summary"]);

@@ -2,6 +2,7 @@ import {
   type DocumentNode,
   type FieldNode,
   type GraphQLField,
+  type GraphQLNamedType,
   type GraphQLObjectType,
   type GraphQLSchema,
   getNamedType,
@@ -11,7 +12,7 @@ import {
   type OperationDefinitionNode,
   type SelectionSetNode,
 } from "graphql";
-import { badInput } from "../base/fault.ts";
+import { badInput, type Fault } from "../base/fault.ts";
 import { type Need, type Plan, USUAL_PROBLEMS_PER_RUN } from "./field-cost.ts";
 import { KIB, LIMITS, limitExceeded } from "./limits.ts";
 import { type Selected, Selections } from "./selections.ts";
@@ -26,10 +27,13 @@ const HELD_BYTES: Record<Need, number> = {
   summary: 4 * KIB,
   problemIds: 64 * USUAL_PROBLEMS_PER_RUN,
   problems: 600 * USUAL_PROBLEMS_PER_RUN,
-  outcomes: 64 * USUAL_PROBLEMS_PER_RUN,
+  outcomes: 0,
+  comparedResults: 0,
   results: 600 * USUAL_PROBLEMS_PER_RUN,
   solver: 1_300 * USUAL_PROBLEMS_PER_RUN,
 };
+/** What a scan reads goes into the archive and counts there, so the scan itself holds little. */
+const SCAN_BYTES = 64 * KIB;
 const KNOWN_FROM_A_LIST = new Set(["id", "runId", "__typename"]);
 
 /** Where in the answer a set of selections stands. */
@@ -47,6 +51,7 @@ export interface OperationCost {
   /** What it holds of the API's answers while it works. */
   inputBytes: number;
   plan: Plan;
+  hasScan: boolean;
   /** The name of each root field, once for each alias. */
   rootFields: string[];
   headStarts: ((loaders: unknown) => Promise<unknown>)[];
@@ -71,10 +76,12 @@ export function costOf(
     answerBytes: 0,
     inputBytes: 0,
     plan: emptyPlan(),
+    hasScan: false,
     rootFields,
     headStarts: [],
   };
   let schemaFields = 0;
+  let work = 0;
 
   function addFields(parent: GraphQLObjectType, selected: Selected, place: Place): void {
     for (const [responseKey, nodes] of selected) {
@@ -94,41 +101,42 @@ export function costOf(
     const { cost = {} } = field.extensions;
     const args =
       cost.items || cost.pageSize || cost.headStart ? selections.argsOf(nodes[0] as FieldNode) : {};
-    const values = place.objects * (cost.items?.(args, place.pageSize) ?? 1);
+    const isInScan = place.isInScan || cost.isScan === true;
+    const isCountedLater = isInScan && cost.items !== undefined;
+    const values = isCountedLater ? 1 : place.objects * (cost.items?.(args, place.pageSize) ?? 1);
     const type = getNamedType(field.type);
+    const plan = place.plan.fields.get(responseKey) ?? emptyPlan();
+    const bytesBefore = total.answerBytes;
+    work += values * (cost.work ?? 0);
     let calls = place.objects * (cost.calls ?? 0);
-    for (const need of cost.needs ?? []) place.plan.needs.add(need);
-
+    for (const need of cost.needs ?? []) plan.needs.add(need);
     total.answerBytes += values * (cost.bytes ?? (isLeafType(type) ? USUAL_LEAF_BYTES : 0));
 
-    if (!isLeafType(type)) {
-      const plan = place.plan.fields.get(responseKey) ?? emptyPlan();
-      for (const need of cost.needs ?? []) plan.needs.add(need);
-      const pageSize = cost.pageSize?.(args) ?? 0;
-      const inner = { plan, objects: values, pageSize, isInScan: place.isInScan || cost.isScan === true };
-      for (const object of isAbstractType(type)
-        ? schema.getPossibleTypes(type)
-        : [type as GraphQLObjectType]) {
-        const selected = selections.fieldsOf(object, nodes);
-        addFields(object, selected, inner);
-        if (object.name !== "Run" || (cost.isListed && isKnownFromAList(selected))) continue;
-        plan.needs.add("summary");
-        calls += values * (plan.needs.has("results") ? 2 : 1);
-        total.inputBytes += values * heldBytesOf(plan.needs);
-      }
-      const { headStart } = cost;
-      if (headStart && values > 0 && Object.values(args).every((value) => value != null))
-        total.headStarts.push((loaders) => headStart(args, loaders, plan.needs));
-      // The results that a scan reads go on the archive, and count there.
-      if (cost.isScan) total.inputBytes += pageSize * heldBytesOf(["summary", "problemIds"]);
-
-      for (const need of plan.needs) place.plan.needs.add(need);
-      // A plan is kept with its document, so it holds only what a resolver may ask about.
-      if (plan.needs.size > 0 || cost.isListed || cost.pageSize || plan.fields.size > 0) {
-        place.plan.fields.set(responseKey, plan);
-      }
+    const inner = { plan, objects: values, pageSize: cost.pageSize?.(args) ?? 0, isInScan };
+    for (const object of objectTypesOf(schema, type)) {
+      const selected = selections.fieldsOf(object, nodes);
+      addFields(object, selected, inner);
+      if (object.name !== "Run" || cost.isLoaded || (cost.isListed && isKnownFromAList(selected))) continue;
+      plan.needs.add("summary");
+      calls += values * (plan.needs.has("results") ? 2 : 1);
+      total.inputBytes += values * heldBytesOf(plan.needs);
     }
+    if (isCountedLater) {
+      plan.itemBytes = total.answerBytes - bytesBefore;
+      total.answerBytes = bytesBefore;
+    }
+    if (cost.isScan && !total.hasScan) total.inputBytes += SCAN_BYTES;
+    total.hasScan ||= isInScan;
     if (!place.isInScan) total.calls += calls;
+
+    const { headStart } = cost;
+    if (headStart && place.objects > 0 && !Object.values(args).includes(null))
+      total.headStarts.push((loaders) => headStart(args, loaders, plan.needs));
+    for (const need of plan.needs) place.plan.needs.add(need);
+    // A plan is cached with its document, so it holds only what a resolver may ask about.
+    const isAskedAbout =
+      plan.needs.size > 0 || plan.fields.size > 0 || cost.isListed || cost.pageSize || isCountedLater;
+    if (isAskedAbout && !isLeafType(type)) place.plan.fields.set(responseKey, plan);
   }
 
   function addMetaField(nodes: readonly FieldNode[], parents: number): void {
@@ -156,25 +164,32 @@ export function costOf(
     );
   }
   addFields(root, selected, { plan: total.plan, objects: 1, pageSize: 0, isInScan: false });
-  assertAffordable(total);
+  assertAffordable(total.calls, total.answerBytes + work);
   total.inputBytes += total.calls * CALL_BYTES;
   return total;
+}
+
+function objectTypesOf(schema: GraphQLSchema, type: GraphQLNamedType): readonly GraphQLObjectType[] {
+  if (isAbstractType(type)) return schema.getPossibleTypes(type);
+  return isLeafType(type) ? [] : [type as GraphQLObjectType];
 }
 
 function isKnownFromAList(selected: Selected): boolean {
   return [...selected.values()].every(([field]) => KNOWN_FROM_A_LIST.has(field?.name.value ?? ""));
 }
 
-function assertAffordable({ calls, answerBytes }: OperationCost): void {
+function assertAffordable(calls: number, answerBytes: number): void {
   if (calls > LIMITS.operationCalls) {
     throw limitExceeded(
       `An operation may make ${LIMITS.operationCalls} API calls, and this one could make ${calls}. Split it up.`,
     );
   }
-  if (answerBytes > LIMITS.answerBytes) {
-    throw limitExceeded(
-      `An answer may be ${LIMITS.answerBytes / 1e6} MB, and this one is estimated at ` +
-        `${Math.ceil(answerBytes / 1e6)} MB. Ask for fewer Runs, or leave out \`solverCode\` and \`proofPolicy\`.`,
-    );
-  }
+  if (answerBytes > LIMITS.answerBytes) throw answerTooLarge(answerBytes);
+}
+
+export function answerTooLarge(estimatedBytes: number): Fault {
+  return limitExceeded(
+    `An answer may be ${LIMITS.answerBytes / 1e6} MB, and this one is estimated at ` +
+      `${Math.ceil(estimatedBytes / 1e6)} MB. Ask for fewer Runs, or leave out \`solverCode\` and \`proofPolicy\`.`,
+  );
 }

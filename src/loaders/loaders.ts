@@ -1,5 +1,5 @@
 import type { GraphQLResolveInfo } from "graphql";
-import { type HistoryPage, historyResource, type Problem } from "../api/lists.ts";
+import { type HistoryPage, historyResource, type Problem, type ResultRow } from "../api/lists.ts";
 import { cleanId } from "../api/resource.ts";
 import type { Run } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
@@ -7,11 +7,13 @@ import { type Usage, usageResource } from "../api/usage.ts";
 import type { MaybePromise } from "../base/maybe-promise.ts";
 import type { Created } from "../caller/creations/creations.ts";
 import type { Need } from "../limits/field-cost.ts";
+import type { RunResult } from "../rules/run-result.ts";
 import { type Creation, createRun } from "./create-run.ts";
 import { Feeds } from "./feeds.ts";
-import { newestRuns } from "./newest-runs.ts";
 import type { OperationState } from "./operation-state.ts";
-import type { Results } from "./results-loader.ts";
+import type { Account } from "./scan/account.ts";
+import type { ArchiveStatus } from "./scan/cost.ts";
+import { syncArchive } from "./scan/sync.ts";
 
 /**
  * All that a resolver can read, as `context.loaders`. Every method uses the caller's key, shares its calls with
@@ -49,8 +51,13 @@ export class Loaders {
   }
 
   /** All of a Run's results. */
-  results(run: Run): Promise<Results> {
+  results(run: Run): Promise<RunResult[]> {
     return this.#state.results.load(run);
+  }
+
+  /** A result's text: its `errorSnippet`, and the API's whole `record`. */
+  row(result: RunResult): MaybePromise<ResultRow> {
+    return this.#state.results.row(result);
   }
 
   /** A Run's problems, in its order. */
@@ -72,8 +79,20 @@ export class Loaders {
     return this.#state.problemSets.load(setId);
   }
 
-  newestRuns(count: number, since: number | undefined, info: GraphQLResolveInfo) {
-    return newestRuns(this.#state, count, since, info);
+  /** Questions about the whole history. */
+  get account(): Account {
+    return this.#state.account;
+  }
+
+  /** Fills the archive, and gives its status after each step. */
+  syncArchive(): AsyncIterable<ArchiveStatus> {
+    return syncArchive(this.#state.operation);
+  }
+
+  /** Returns a list field's items, unless they make the answer too large. Below `account`, only now is that known. */
+  withinLimit<Items extends readonly unknown[]>(info: GraphQLResolveInfo, items: Items): Items {
+    this.#state.countItems(info, items.length);
+    return items;
   }
 
   /** Spends credits, once however often the request is sent. Whatever is read after it comes from a new call. */

@@ -1,10 +1,13 @@
 import type { GraphQLResolveInfo } from "graphql";
 import { JUST_THE_SUMMARY, type Need, planAt } from "../limits/field-cost.ts";
+import { LIMITS } from "../limits/limits.ts";
+import { answerTooLarge } from "../limits/operation-cost.ts";
 import type { Operation } from "./operation.ts";
 import { ProblemSetLoader } from "./problem-set-loader.ts";
 import { Reads } from "./reads.ts";
 import { ResultsLoader } from "./results-loader.ts";
 import { RunLoader } from "./run-loader.ts";
+import { Account } from "./scan/account.ts";
 
 /** The DataLoaders of one query, one mutation or one event. Resolvers reach them only through `Loaders`. */
 export class OperationState {
@@ -12,6 +15,8 @@ export class OperationState {
   #runs: RunLoader | undefined;
   #results: ResultsLoader | undefined;
   #problemSets: ProblemSetLoader | undefined;
+  #account: Account | undefined;
+  #countedBytes = 0;
 
   constructor(readonly operation: Operation) {
     this.reads = new Reads(operation);
@@ -32,6 +37,20 @@ export class OperationState {
     return this.#problemSets;
   }
 
+  get account(): Account {
+    this.#account ??= new Account(this);
+    return this.#account;
+  }
+
+  /** Adds a list's items to the estimate of the answer, where that had to wait for their real number. */
+  countItems(info: GraphQLResolveInfo, count: number): void {
+    const { hasScan, plan, answerBytes } = this.operation.cost;
+    if (!hasScan) return;
+    this.#countedBytes += count * (planAt(plan, info.path)?.itemBytes ?? 0);
+    if (answerBytes + this.#countedBytes > LIMITS.answerBytes)
+      throw answerTooLarge(answerBytes + this.#countedBytes);
+  }
+
   /** What this field's selections need of its Runs. */
   needsAt(info: GraphQLResolveInfo | undefined): ReadonlySet<Need> {
     return (info && planAt(this.operation.cost.plan, info.path)?.needs) ?? JUST_THE_SUMMARY;
@@ -43,6 +62,7 @@ export class OperationState {
     this.#runs = undefined;
     this.#results = undefined;
     this.#problemSets = undefined;
+    this.#account = undefined;
   }
 
   /** Starts afresh for a subscription's next event, which has its own count of calls. */

@@ -9,8 +9,11 @@ import type { Operation } from "./operation.ts";
 
 /** Every call of one operation or event. It counts them, and knows whether they show that the key works. */
 export class Reads {
-  #loader: DataLoader<Resource<unknown>, unknown, string> | undefined;
+  #loader: DataLoader<Resource<unknown>, unknown, unknown> | undefined;
+  /** Every call that has failed. A subscription sends an event again later if it had any. */
+  readonly failures: unknown[] = [];
   #calls = 0;
+  #maxCalls: number = LIMITS.operationCalls;
   #keyRefusal: Fault | undefined;
   #isKeyAccepted = false;
   #search: Promise<void> | undefined;
@@ -36,8 +39,13 @@ export class Reads {
     try {
       const isEarly = this.#calls < LIMITS.earlyReads;
       this.count();
+      const { archive } = caller();
+      const { revocations } = archive;
       const value = await caller().read(resource, { cancellation, isWatcher, isEarly, stage });
-      if (weight > 0) this.#isKeyAccepted = true;
+      if (weight > 0) {
+        this.#isKeyAccepted = true;
+        archive.onKeyAccepted(revocations);
+      }
       return value;
     } catch (error) {
       throw this.onError(error);
@@ -56,16 +64,29 @@ export class Reads {
   /** Throws unless the operation may make one more call. */
   count(): void {
     this.assertMayCall();
-    if (++this.#calls > LIMITS.operationCalls) {
-      throw limitExceeded(
-        `An operation may make ${LIMITS.operationCalls} API calls, and this one needs more. The finished Runs ` +
-          "and results that it has read are kept, so asking again goes on from there.",
-      );
+    if (this.#calls >= this.#maxCalls) {
+      const limit =
+        this.#maxCalls < LIMITS.operationCalls - 1
+          ? "A question about the history may spend half of the calls that the key has left"
+          : `An operation may make ${LIMITS.operationCalls} API calls`;
+      throw limitExceeded(`${limit}, and this one needs more. What it has read is archived.`);
     }
+    this.#calls++;
+  }
+
+  /** Sets a limit on the operation's calls, below the usual one. */
+  limitTo(calls: number): void {
+    this.#maxCalls = calls;
+  }
+
+  /** Raises that limit by the call that was kept in hand. */
+  allowOneMore(): void {
+    this.#maxCalls = Math.min(this.#maxCalls + 1, LIMITS.operationCalls);
   }
 
   /** Notes a call's failure, and gives it back. */
   onError(error: unknown): unknown {
+    this.failures.push(error);
     if (isFault(error, "UNAUTHENTICATED")) this.#keyRefusal = error;
     return error;
   }
@@ -75,7 +96,7 @@ export class Reads {
     this.#isKeyAccepted = true;
   }
 
-  /** What is kept may be served only when this is true. It rejects if the API refuses the key. */
+  /** What is archived may be served only when this is true. It rejects if the API refuses the key. */
   async keyWorks(): Promise<boolean> {
     if (this.#isKeyAccepted) return true;
     this.#search ??= this.#seekAcceptance();

@@ -1,6 +1,8 @@
-import { isFinal, type Run, runResource } from "../api/run.ts";
+import { isFinal, isFinished, type Run, runResource } from "../api/run.ts";
 import type { Part, PartValues } from "../api/run-parts.ts";
+import { monotonicNow } from "../base/clock.ts";
 import type { MaybePromise } from "../base/maybe-promise.ts";
+import { type ArchivedRun, problemsOf } from "../caller/archive/run-index.ts";
 import type { Need } from "../limits/field-cost.ts";
 import { loaderOf } from "./loader-of.ts";
 import type { Operation } from "./operation.ts";
@@ -8,20 +10,26 @@ import type { Reads } from "./reads.ts";
 import type { ResultsLoader } from "./results-loader.ts";
 
 const PARTS = ["solver", "problems", "problemIds"] as const satisfies Part[];
+/** A Run may be deleted elsewhere, so one that is asked for by id alone is read again after this long. */
+const FRESH_MS = 3_600_000;
 
 /** What the operation wants of one Run, and the parts of it that it holds. */
 interface Wanted {
   needs: Set<Need>;
   parts: { [Which in Part]?: PartValues[Which] | Error };
+  /** Held here too, in case the key's archive is evicted before the operation ends. */
+  archived?: ArchivedRun;
   solverCode?: string;
   reread?: Promise<unknown>;
 }
+
+export const isServable = (archived: ArchivedRun) => isFinal(archived.run) && !archived.mayBeRemoved;
 
 /** Runs, from the archive when that is right and else from the API. Of each answer it holds only the parts needed. */
 export class RunLoader {
   readonly #wanted = new Map<string, Wanted>();
   readonly #listed = new Set<string>();
-  readonly #loader = loaderOf((runId: string) => this.#find(runId), String);
+  readonly #loader = loaderOf((runId: string) => this.#find(runId));
 
   constructor(
     private readonly operation: Operation,
@@ -40,13 +48,23 @@ export class RunLoader {
     for (const runId of runIds) this.#listed.add(runId);
   }
 
-  /** The part that came with the Run, or a kept one, or else at the cost of another call. */
+  /** What the archive has of a Run, in memory or from an earlier `restore`. */
+  archived(runId: string): ArchivedRun | undefined {
+    return this.operation.caller().archive.get(runId) ?? this.#wanted.get(runId)?.archived;
+  }
+
+  async restore(runId: string): Promise<ArchivedRun | undefined> {
+    const archived = await this.operation.caller().archive.restore(runId);
+    this.#wantedOf(runId).archived = archived;
+    return archived;
+  }
+
+  /** The part that came with the Run, or an archived one, or else at the cost of another call. */
   part<Which extends Part>(runId: string, part: Which): MaybePromise<PartValues[Which]> {
-    const wanted = this.#wantedOf(runId);
-    const held: PartValues[Which] | Error | undefined =
-      wanted.parts[part] ?? this.operation.caller().archive.part(runId, part);
+    const held = this.#held(runId, part) as PartValues[Which] | Error | undefined;
     if (held instanceof Error) throw held;
     if (held !== undefined) return held;
+    const wanted = this.#wantedOf(runId);
     wanted.needs.add(part);
     wanted.reread ??= this.#read(runId).then(() => {
       wanted.reread = undefined;
@@ -67,26 +85,38 @@ export class RunLoader {
     return wanted;
   }
 
+  #held(runId: string, part: Part): PartValues[Part] | Error | undefined {
+    const own = this.#wanted.get(runId)?.parts[part];
+    if (own !== undefined) return own;
+    const { cache } = this.operation.caller().archive;
+    if (part === "solver") return cache.get(part, runId);
+    const archived = this.archived(runId);
+    if (part === "problemIds")
+      return archived?.problemIds ?? cache.get("problems", runId)?.map(({ problemId }) => problemId);
+    const { parts } = this.#wantedOf(runId);
+    parts.problems = (archived && problemsOf(archived)) ?? cache.get(part, runId);
+    return parts.problems;
+  }
+
   async #find(runId: string): Promise<Run> {
-    const { archive } = this.operation.caller();
-    const { needs, parts } = this.#wantedOf(runId);
+    const { needs } = this.#wantedOf(runId);
     const isListed = this.#listed.has(runId);
-    const remembered = archive.run(runId, isListed);
-    const stored = !remembered && isListed && archive.hasDisk ? await archive.restore(runId) : undefined;
-    if (stored) parts.problemIds = stored.problemIds;
-    const kept = remembered ?? stored?.run;
-    const isEnough =
-      kept &&
-      PARTS.every((part) => !needs.has(part) || (parts[part] ?? archive.part(runId, part)) !== undefined);
-    const reading = isEnough ? undefined : this.#read(runId);
-    if (needs.has("results")) this.results.start(runId, kept);
+    // By id alone the disk saves no call, unless it has the results.
+    const archived =
+      this.archived(runId) ?? (isListed || needs.has("results") ? await this.restore(runId) : undefined);
+    const isEnough = () =>
+      archived &&
+      isServable(archived) &&
+      (isListed || monotonicNow() - archived.seenAt < FRESH_MS) &&
+      PARTS.every((part) => !needs.has(part) || this.#held(runId, part) !== undefined);
+    const reading = isEnough() ? undefined : this.#read(runId);
+    if (needs.has("results")) this.results.start(runId, archived?.run);
     if (reading) return reading;
 
-    // A 404 for its results may take the Run off the archive in the meantime.
-    const served = (await this.reads.keyWorks()) && (remembered ? archive.run(runId, isListed) : kept);
-    if (!served) return this.#read(runId);
+    // Its results may answer 404 in the meantime.
+    if (!(await this.reads.keyWorks()) || !isEnough()) return this.#read(runId);
     this.operation.metrics.callsSaved("finished_run", 1);
-    return served;
+    return (archived as ArchivedRun).run;
   }
 
   async #read(runId: string): Promise<Run> {
@@ -97,12 +127,17 @@ export class RunLoader {
       if (!needs.has(part)) continue;
       try {
         Object.assign(parts, { [part]: answer.parts[part] });
-        // A subscription's later events come with no parts, and find them there.
-        if (isFinal(answer.run) ? part === "solver" : this.operation.isWatcher)
-          archive.keepPart(answer, part);
       } catch (error) {
         parts[part] = error as Error;
-        archive.dropRun(runId);
+        continue;
+      }
+      // A Run's inputs never change. A subscription's later events come with no parts, and find them in the cache.
+      if (part === "solver" && (this.operation.isWatcher || isFinal(answer.run))) {
+        const { solver } = answer.parts;
+        // A copy, because the solver is a view of the API's whole answer.
+        archive.cache.set(part, runId, Buffer.isBuffer(solver) ? Buffer.from(solver) : solver);
+      } else if (this.operation.isWatcher && !isFinished(answer.run)) {
+        archive.cache.set("problems", runId, answer.parts.problems);
       }
     }
     return answer.run;

@@ -1,139 +1,171 @@
 /**
- * Which results the judge accepted. The API's reference doesn't name the field that says so, but a Run's
- * `summary.accepted` is a check on any reading of its rows. Whatever that leaves in doubt is null.
+ * What the judge made of each result. The API's reference doesn't name the field that says so, but a Run's summary
+ * is a check on any reading of its rows. Whatever that leaves in doubt is null. docs/questions.md has this in words.
  */
-import { type JudgeField, judgeFieldsIn } from "./judge-fields.ts";
+import type { ResultRow } from "../api/lists.ts";
+import type { Run } from "../api/run.ts";
+import { isRejectingWord, type JudgeField, judgeFieldsIn, meaningOf } from "./judge-fields.ts";
+import {
+  ACCEPTED,
+  ANY,
+  NOT_ACCEPTED,
+  narrowByCounts,
+  OUTCOMES,
+  type Outcome,
+  only,
+  type Possible,
+} from "./outcome-counts.ts";
 
-export interface JudgedRun {
-  finishedAt: string | null;
-  progress: { completedProblems: number };
-  summary: { accepted: number };
-}
-
-export interface ResultRow {
-  problemId: string;
-  verdict: "TRUE" | "FALSE" | "ERROR" | "UNKNOWN" | null;
-  record: Record<string, unknown>;
-}
-
-export interface Outcome {
-  problemId: string;
+export interface Judgement {
   accepted: boolean | null;
-  hasClaim: boolean;
-  /** False for a row that only keeps the place of a problem that the Run has not completed. */
+  outcome: Outcome | null;
+  judgeStatus: string | null;
+  /** False for a row that only holds the place of a problem that the Run has not completed. */
   isResult: boolean;
 }
 
 export interface Acceptance {
-  /** Parallel to the rows. */
-  outcomes: Outcome[];
-  /** Whether every result is settled, and the path of the judge's field. Without a field, counting settled them. */
-  basis: { isEstablished: boolean; field: readonly string[] | null };
+  /** One for each row. Rows that were judged alike share one object. */
+  judgements: Judgement[];
+  /** The path of the judge's field. Without one, only counting settled anything. */
+  field: readonly string[] | null;
+  /** The rows of a finished Run don't agree with its summary, so a later read may bring better ones. */
+  contradictsSummary: boolean;
 }
 
-type Reading = (boolean | null)[];
+type JudgedRun = Pick<Run, "finishedAt" | "summary"> & { progress: { completedProblems: number } };
 
-/** The results beside their summary, which may have been read at another moment. */
-interface Tally {
-  results: readonly ResultRow[];
+/** A Run's rows beside its summary. */
+interface Evidence {
+  run: JudgedRun;
+  rows: readonly ResultRow[];
   isActive: boolean;
-  accepted: number;
-  completed: number;
-  /** How many results the summary may not have counted yet. */
-  uncounted: number;
-  /** How many of those that it counts may be missing here. */
-  unseen: number;
+  /** By row: whether it is surely of a completed problem. */
+  isCompleted: boolean[];
 }
 
 const hasClaim = ({ verdict }: ResultRow) => verdict === "TRUE" || verdict === "FALSE";
 const hasVerdict = ({ verdict }: ResultRow) => verdict !== null;
+const hasEnded = (row: ResultRow) => hasVerdict(row) || Boolean(row.errorSnippet);
+const count = <Item>(items: readonly Item[], test: (item: Item, index: number) => boolean) =>
+  items.filter(test).length;
+
+export function countsOf({ summary }: Pick<Run, "summary">): Record<Outcome, number> {
+  const { accepted, rejected, errors, notAttempted } = summary;
+  return { ACCEPTED: accepted, REJECTED: rejected, ERROR: errors, NOT_ATTEMPTED: notAttempted };
+}
 
 /** `rows` must be all of the Run's. Those of a finished Run must have been read after it finished. */
 export function acceptanceOf(run: JudgedRun, rows: readonly ResultRow[]): Acceptance {
-  const tally = tallyOf(run, rows);
+  const fields = judgeFieldsIn(rows.map((row) => row.record));
+  const isActive = run.finishedAt === null;
+  const isCompleted = isActive ? rows.map(hasVerdict) : completedRowsOf(run, rows, fields);
+  const evidence = { run, rows, isActive, isCompleted };
   const hasRepeat = new Set(rows.map((row) => row.problemId)).size < rows.length;
-  const { reading, field } = hasRepeat ? { reading: [], field: null } : read(tally);
-  const settled = new Map(tally.results.map((row, index) => [row, reading[index] ?? null]));
-  return {
-    outcomes: rows.map((row) => ({
-      problemId: row.problemId,
-      accepted: settled.get(row) ?? null,
-      hasClaim: hasClaim(row),
-      isResult: settled.has(row),
-    })),
-    basis: { isEstablished: ![...settled.values()].includes(null), field },
-  };
-}
+  const { possible, field, words } = hasRepeat ? NO_READING : bestReading(evidence, fields);
 
-function tallyOf(
-  { finishedAt, progress, summary: { accepted } }: JudgedRun,
-  rows: readonly ResultRow[],
-): Tally {
-  const isActive = finishedAt === null;
-  const completed = progress.completedProblems;
-  const withVerdict = rows.filter(hasVerdict);
-  // A Run that stopped early may keep a row for each problem that it never reached.
-  const results = isActive || withVerdict.length === completed ? withVerdict : rows;
-  // A problem can also end without a verdict. The summary then counts a row that looks unfinished.
-  const disguised = Math.min(rows.length - results.length, completed - accepted);
-  const uncounted = isActive ? Math.max(results.length + disguised - completed, 0) : 0;
-  return {
-    results,
-    isActive,
-    accepted,
-    completed,
-    uncounted,
-    unseen: Math.max(completed - results.length, 0),
-  };
-}
-
-function byCounting({ results, accepted, completed, uncounted }: Tally): Reading {
-  const all = (answer: boolean | null) => results.map(() => answer);
-  const has = (verdict: ResultRow["verdict"]) => results.some((row) => row.verdict === verdict);
-  if (results.length !== completed) return all(null);
-  if (accepted === 0 && uncounted === 0) return all(false);
-  if (accepted === completed && !has("ERROR")) return all(true);
-  const claims = results.filter(hasClaim).length;
-  if (has("UNKNOWN") || claims < accepted) return all(null);
-  return results.map((row) => hasClaim(row) && (claims === accepted || null));
-}
-
-/** Whether a field that may be the judge's has shown that it is. */
-function isProven({ isText, accepts, rejects }: JudgeField, tally: Tally): boolean {
-  const { results, isActive, accepted, completed, unseen } = tally;
-  const isLevel = isActive ? results.length === completed : unseen === 0;
-  // With rows on one side only, a field that says "accepted" of every submission could agree by chance.
-  const showsRejection = isText && rejects.length > 0;
-  return accepts.length === accepted ? isLevel || showsRejection : isActive && showsRejection;
-}
-
-function read(tally: Tally): { reading: Reading; field: readonly string[] | null } {
-  const { results, isActive, accepted, uncounted, unseen } = tally;
-  const counted = byCounting(tally);
-  // Any of these may be the judge's field, so even an unproven one can put a row in doubt.
-  const fields = judgeFieldsIn(results.map((row) => row.record)).filter(
-    ({ accepts }) => accepts.length >= accepted - unseen && accepts.length <= accepted + uncounted,
-  );
-  const proven = fields.find((field) => isProven(field, tally));
-  if (!proven) return { reading: counted, field: null };
-
-  const votes = results.map(() => 0);
-  for (const index of fields.flatMap((field) => field.accepts)) votes[index] = (votes[index] ?? 0) + 1;
-  const rejected = new Set(fields.flatMap((field) => field.rejects));
-  const isDiscredited = results.some(
-    ({ verdict }, index) => votes[index] !== 0 && (counted[index] === false || verdict === "ERROR"),
-  );
-  // Another word, such as "judging", is a rejection only if nothing can still be under way.
-  const isAtRest = !isActive || uncounted + unseen === 0;
-  const reading = results.map(({ verdict }, index) => {
-    const byFields = votes[index] === fields.length || (votes[index] === 0 ? false : null);
-    if (counted[index] !== null) return counted[index] === byFields ? byFields : null;
-    const isPlain = byFields || isAtRest || rejected.has(index) || verdict === "ERROR";
-    return isPlain && !isDiscredited ? byFields : null;
+  const shared = new Map<string, Judgement>();
+  const judgements = rows.map((_, index) => {
+    const left = possible?.[index] ?? ANY;
+    const isResult = isCompleted[index] || (!isActive && left !== 0);
+    const judgement = judgementOf(isResult ? left : 0, isCompleted[index], words[index]);
+    const kind = `${judgement.accepted} ${judgement.outcome} ${isResult} ${judgement.judgeStatus}`;
+    return shared.get(kind) ?? (shared.set(kind, judgement) && judgement);
   });
-  return { reading, field: isDiscredited ? null : proven.path };
+  const acceptable = count(rows, (row, index) => hasVerdict(row) && judgements[index]?.accepted !== false);
+  const isShort = rows.length < run.progress.completedProblems || acceptable < run.summary.accepted;
+  return { judgements, field, contradictsSummary: !isActive && (!possible || isShort) };
 }
 
-export function resultsById<Row extends Outcome>(rows: readonly Row[]): Map<string, Row> {
-  return new Map(rows.filter((row) => row.isResult).map((row) => [row.problemId, row]));
+function judgementOf(left: Possible, isCompleted: boolean | undefined, word: string | undefined): Judgement {
+  if (left === 0) return { accepted: null, outcome: null, judgeStatus: null, isResult: false };
+  const outcome = (isCompleted && OUTCOMES.find((one) => only(one) === left)) || null;
+  const accepted = left & ACCEPTED ? outcome === "ACCEPTED" || null : false;
+  return { accepted, outcome, judgeStatus: word ?? null, isResult: true };
+}
+
+/** A Run that stopped early may also have a row for each problem that it never reached. */
+function completedRowsOf(run: JudgedRun, rows: readonly ResultRow[], fields: JudgeField[]): boolean[] {
+  const wasJudged = (row: ResultRow, index: number) =>
+    hasEnded(row) || fields.some(({ values }) => isRejectingWord(values[index]));
+  const tests = [() => true, wasJudged, hasVerdict];
+  return rows.map(tests.find((test) => count(rows, test) <= run.progress.completedProblems) ?? hasClaim);
+}
+
+interface Reading {
+  /** By row. Undefined if the rows and the summary can't both be right. */
+  possible: Possible[] | undefined;
+  field: readonly string[] | null;
+  words: (string | undefined)[];
+}
+
+const NO_READING: Reading = { possible: undefined, field: null, words: [] };
+
+function bestReading(evidence: Evidence, fields: JudgeField[]): Reading {
+  const readings = fields.flatMap((field) => {
+    const possible = readWith(evidence, field);
+    return possible ? { ...field, possible, isProven: isProven(evidence, field) } : [];
+  });
+  const proven = readings.filter((reading) => reading.isProven);
+  if (!proven[0]) {
+    // Counting must not overrule a field that rejects rows, and would accept some of them.
+    const isOverruled = ({ path, values }: JudgeField) =>
+      values.some(isRejectingWord) || (values.includes(false) && !readings.some((one) => one.path === path));
+    return fields.some(isOverruled) ? NO_READING : { ...NO_READING, possible: readWith(evidence) };
+  }
+  // Any field that agrees with the summary may be the judge's, so a row is settled only where they all agree.
+  const possible = evidence.rows.map((_, row) =>
+    readings.reduce((any, one) => any | (one.possible[row] ?? 0), 0),
+  );
+  const inWords = proven.filter(({ values }) => values.some((value) => typeof value === "string"));
+  const words = evidence.rows.map((_, row) => {
+    const word = inWords[0]?.values[row];
+    const isAgreed = inWords.every(({ values }) => values[row] === word);
+    const isSettled = possible[row] === ACCEPTED || !((possible[row] ?? 0) & ACCEPTED);
+    return typeof word === "string" && isAgreed && isSettled ? word : undefined;
+  });
+  return { possible, field: (inWords[0] ?? proven[0]).path, words };
+}
+
+/** Whether a field that agrees with the summary has shown that it is the judge's. */
+function isProven({ run, rows, isActive }: Evidence, { values }: JudgeField): boolean {
+  const acceptsAsMany = count(values, (value) => meaningOf(value) === "ACCEPTED") === run.summary.accepted;
+  // An active Run's rows and summary are from different moments, so their counts may differ.
+  if (values.some(isRejectingWord)) return acceptsAsMany || isActive;
+  // With rows still to come, a field that says "accepted" of every submission could agree by chance.
+  const seen = count(rows, (row, index) => hasEnded(row) || values[index] !== undefined);
+  return acceptsAsMany && seen >= run.progress.completedProblems;
+}
+
+/** Each row's possible outcomes if `field` is the judge's or, without one, by counting alone. */
+function readWith(
+  { run, rows, isActive, isCompleted }: Evidence,
+  field?: JudgeField,
+): Possible[] | undefined {
+  function read(isStrict: boolean) {
+    const candidates = rows.map((row, index) => ({
+      possible:
+        possibleFor(row, field?.values[index], isStrict) &
+        (isActive && !hasVerdict(row) ? NOT_ACCEPTED : ANY),
+      isCompleted: isCompleted[index] === true,
+    }));
+    return narrowByCounts(candidates, countsOf(run), isActive);
+  }
+  // If the summary sorts the failures otherwise than we expect, which rows were accepted still holds.
+  const possible = read(true) ?? read(false);
+  // A word that we don't know is never taken for an acceptance.
+  const isUnsaid = (index: number) => field && meaningOf(field.values[index]) !== "ACCEPTED";
+  return possible?.map((left, index) => (left === ACCEPTED && isUnsaid(index) ? ANY : left));
+}
+
+/** What one row could be, taken by itself. Unless `isStrict`, that is only accepted or not. */
+function possibleFor(row: ResultRow, value: string | boolean | undefined, isStrict: boolean): Possible {
+  const said = meaningOf(value);
+  if (said === "ACCEPTED") return row.verdict === "ERROR" ? 0 : ACCEPTED;
+  if (said) return isStrict ? only(said) : NOT_ACCEPTED;
+  // A row with no verdict and no error may be a placeholder, which could stand for anything.
+  const hasFailed =
+    row.verdict === null ? isStrict && hasEnded(row) : row.verdict === "ERROR" || value === false;
+  const possible = hasFailed ? NOT_ACCEPTED : ANY;
+  return isStrict && hasClaim(row) ? possible & ~only("NOT_ATTEMPTED") : possible;
 }

@@ -3,7 +3,7 @@ import type { Blocker } from "../api/usage.ts";
 export const BLOCKER_REASONS = {
   ACCOUNT_DISABLED: "This account is barred from practice Runs.",
   NOT_ENROLLED: "This account must enrol in Stage 2 first.",
-  PLAYGROUND_READ_ONLY: "The Playground can be read, but takes no new Runs.",
+  PLAYGROUND_READ_ONLY: "The Playground takes no new Runs: it is read-only.",
   NO_MODELS_AVAILABLE: "There is no model to run against.",
   CREDIT_ALLOWANCE_EXHAUSTED: "Too few credits are left for even the smallest Run.",
   RUN_QUOTA_EXCEEDED: "Today's number of Runs is used up.",

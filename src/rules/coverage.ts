@@ -1,37 +1,45 @@
-import { type Outcome, resultsById } from "./acceptance.ts";
+import { type Attempt, countingAttempts, type RunAttempts } from "./attempts.ts";
 
-type Standing = "pending" | "accepted" | "failed" | "errored" | "unknown" | "untried";
+type Standing = "accepted" | "failed" | "errored" | "unknown";
 
-export type Coverage = Record<Standing, string[]>;
+export type Coverage = Record<Standing | "pending" | "untried", string[]>;
 
-export interface CoveringRun {
-  isFinished: boolean;
-  completedProblems: number;
-  problemIds: readonly string[];
-  outcomes: readonly Outcome[];
+export interface Score extends Record<Standing, number> {
+  problems: number;
+  attempts: number;
 }
 
-function standingOf({ accepted, hasClaim }: Outcome): Standing {
+function standingOf({ judgement: { accepted, outcome } }: Attempt): Standing {
   if (accepted === null) return "unknown";
   if (accepted) return "accepted";
-  return hasClaim ? "failed" : "errored";
+  return outcome === "ERROR" ? "errored" : "failed";
 }
 
 /** Puts each problem of a set in one list, in the set's order. `runs` come newest first. */
-export function coverageOf(setProblemIds: readonly string[], runs: readonly CoveringRun[]): Coverage {
-  const standings = new Map<string, Standing>();
-  for (const { isFinished, completedProblems, problemIds, outcomes } of runs) {
-    const results = resultsById(outcomes);
-    // Any problem without a row may then be one that was run and paid for.
-    const lacksRows = problemIds.filter((id) => results.has(id)).length < completedProblems;
-    for (const id of problemIds) {
-      const result = results.get(id);
-      if (!result && !isFinished) standings.set(id, "pending");
-      else if (!standings.has(id) && (result || lacksRows))
-        standings.set(id, result ? standingOf(result) : "unknown");
-    }
-  }
+export function coverageOf(runs: readonly RunAttempts[], set: ReadonlySet<string>): Coverage {
+  const counting = countingAttempts(runs);
+  const pending = new Set(runs.flatMap((run) => run.pending));
   const coverage: Coverage = { pending: [], accepted: [], failed: [], errored: [], unknown: [], untried: [] };
-  for (const id of new Set(setProblemIds)) coverage[standings.get(id) ?? "untried"].push(id);
+  for (const id of set) {
+    const attempt = counting.get(id);
+    coverage[pending.has(id) ? "pending" : attempt ? standingOf(attempt) : "untried"].push(id);
+  }
   return coverage;
+}
+
+/** Each problem once, by the result that counts. Without a set, every problem that was run. */
+export function scoreOf(runs: readonly RunAttempts[], set?: ReadonlySet<string>): Score {
+  const isCounted = (problemId: string) => !set || set.has(problemId);
+  const score = { problems: 0, accepted: 0, failed: 0, errored: 0, unknown: 0, attempts: 0 };
+  for (const attempt of countingAttempts(runs).values()) {
+    if (!isCounted(attempt.problemId)) continue;
+    score.problems++;
+    score[standingOf(attempt)]++;
+  }
+  for (const { run, attempts, missing, pending } of runs) {
+    let made = pending.length > 0 ? 0 : missing.filter(isCounted).length;
+    for (const { problemId } of attempts) if (isCounted(problemId)) made++;
+    score.attempts += Math.min(made, Math.max(run.progress.completedProblems, attempts.length));
+  }
+  return score;
 }

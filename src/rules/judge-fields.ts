@@ -1,39 +1,62 @@
-const REJECTING_WORDS = new Set(["unparsed", "malformed", "incomplete_proof", "incorrect", "not_attempted"]);
-const FLAG_NAME = /^(is|judge)?[-_ ]?accepted$/i;
+import type { Outcome } from "./outcome-counts.ts";
 
-/** A field that speaks as the judge does. The lists hold row numbers, so a key that only one row has costs little. */
+/** The judge's statuses, by the count of the summary that each adds to. Its word for an error is unknown. */
+const JUDGE_WORDS = new Map<string, Outcome>([
+  ["accepted", "ACCEPTED"],
+  ["unparsed", "REJECTED"],
+  ["malformed", "REJECTED"],
+  ["incomplete_proof", "REJECTED"],
+  ["incorrect", "REJECTED"],
+  ["not_attempted", "NOT_ATTEMPTED"],
+]);
+const FLAG_NAME = /^(is|judge)?[-_ ]?accepted$/i;
+/** Longer text is a message, and not a status. */
+const MAX_WORD_LENGTH = 64;
+
+/** A field of the results' records that speaks as the judge does: with its words, or as a flag named `accepted`. */
 export interface JudgeField {
   path: readonly string[];
-  isText: boolean;
-  accepts: number[];
-  /** The rows that it rejects outright: not by another word, or by being absent. */
-  rejects: number[];
+  /** By row. A row that has no word or flag there has no entry. */
+  values: (string | boolean | undefined)[];
 }
 
-function opinionIn(name: string, value: unknown): "accepts" | "rejects" | undefined {
-  if (typeof value === "boolean" && FLAG_NAME.test(name)) return value ? "accepts" : "rejects";
-  if (typeof value !== "string") return undefined;
-  const word = value.toLowerCase();
-  if (word === "accepted") return "accepts";
-  return REJECTING_WORDS.has(word) ? "rejects" : undefined;
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const isWord = (value: unknown): value is string =>
+  typeof value === "string" && value.length <= MAX_WORD_LENGTH;
+
+/** What a field's value says, if we know it. A false flag doesn't say which outcome it was. */
+export function meaningOf(value: unknown): Outcome | undefined {
+  if (value === true) return "ACCEPTED";
+  return isWord(value) ? JUDGE_WORDS.get(value.toLowerCase()) : undefined;
 }
 
-/** The fields that might hold the judge's acceptance, at the records' top level and one below. */
+/** Whether it is one of the judge's words for a result that was not accepted. */
+export function isRejectingWord(value: unknown): boolean {
+  return (meaningOf(value) ?? "ACCEPTED") !== "ACCEPTED";
+}
+
+/** The fields that might be the judge's, at the records' top level and one below. */
 export function judgeFieldsIn(records: readonly Record<string, unknown>[]): JudgeField[] {
-  const fields = new Map<string, JudgeField>();
-  const visit = (row: number, object: object, parent: string[]) => {
-    for (const [name, value] of Object.entries(object)) {
-      const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
-      if (isObject && parent.length === 0) visit(row, value, [name]);
-      const opinion = opinionIn(name, value);
-      if (!opinion) continue;
-      const path = [...parent, name];
-      const id = JSON.stringify(path);
-      const field = fields.get(id) ?? { path, isText: typeof value === "string", accepts: [], rejects: [] };
-      fields.set(id, field);
-      field[opinion].push(row);
+  const paths = new Map<string, string[]>();
+  const visit = (object: Record<string, unknown>, parent?: string) => {
+    for (const name in object) {
+      const value = object[name];
+      if (isObject(value) && parent === undefined) visit(value, name);
+      if (typeof value === "boolean" ? !FLAG_NAME.test(name) : !meaningOf(value)) continue;
+      const path = parent === undefined ? [name] : [parent, name];
+      paths.set(path.join("\0"), path);
     }
   };
-  for (const [row, record] of records.entries()) visit(row, record, []);
-  return [...fields.values()];
+  for (const record of records) visit(record);
+  return [...paths.values()].map((path) => ({
+    path,
+    values: records.map((record) => valueAt(record, path)),
+  }));
+}
+
+function valueAt(record: unknown, path: readonly string[]) {
+  const value = path.reduce((object, name) => (isObject(object) ? object[name] : undefined), record);
+  return isWord(value) || typeof value === "boolean" ? value : undefined;
 }

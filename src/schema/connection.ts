@@ -1,9 +1,11 @@
-import type { ArgBuilder } from "@pothos/core";
+import type { ArgBuilder, ObjectRef } from "@pothos/core";
+import type { z } from "zod";
 import { badInput, type Fault } from "../base/fault.ts";
 import { LIMITS } from "../limits/limits.ts";
 import { builder, costs } from "./builder.ts";
 
 const OFFSET_PREFIX = "offset:";
+export const NODES = "The same items as in `edges`, without the cursors.";
 
 export interface Edge<Item> {
   node: Item;
@@ -18,12 +20,12 @@ interface PageInfo {
 }
 
 export interface Connection<Item> {
-  edges: Edge<Item>[];
+  nodes: Item[];
   pageInfo: PageInfo;
 }
 
 type Types = typeof builder.$inferSchemaTypes;
-type EdgeRef<Item> = ReturnType<typeof builder.objectRef<Edge<Item>>>;
+type Ref<Shape> = ObjectRef<Types, Shape>;
 
 const PageInfoType = builder.objectRef<PageInfo>("PageInfo").implement({
   description:
@@ -44,9 +46,9 @@ const PageInfoType = builder.objectRef<PageInfo>("PageInfo").implement({
   }),
 });
 
-/** Declares `<name>Edge` and `<name>Connection`. The caller adds the edge's `node`. */
+/** Declares `<name>Edge` and `<name>Connection`. The caller adds `node` and `nodes`. */
 export function connectionTypes<Item, Extra = unknown>(name: string, items: string) {
-  const edge: EdgeRef<Item> = builder.objectRef<Edge<Item>>(`${name}Edge`);
+  const edge = builder.objectRef<Edge<Item>>(`${name}Edge`);
   edge.implement({
     description: `One item in a page of ${items}.`,
     fields: (t) => ({
@@ -62,10 +64,13 @@ export function connectionTypes<Item, Extra = unknown>(name: string, items: stri
     description: `A page of ${items}.`,
     fields: (t) => ({
       edges: t.field({
-        type: [edge as EdgeRef<unknown>],
-        description: "The page's items, in the API's order.",
+        type: [edge as Ref<Edge<unknown>>],
+        description: "The page's items, with their cursors.",
         extensions: costs({ items: (_, pageSize) => pageSize }),
-        resolve: ({ edges }) => edges,
+        resolve: ({ nodes, pageInfo: { endCursor } }, _, { loaders }, info) =>
+          loaders
+            .withinLimit(info, nodes)
+            .map((node, index) => ({ node, cursor: index === nodes.length - 1 ? endCursor : null })),
       }),
       pageInfo: t.field({
         type: PageInfoType,
@@ -77,13 +82,49 @@ export function connectionTypes<Item, Extra = unknown>(name: string, items: stri
   return { edge, connection };
 }
 
+/** A connection whose items are all at hand, and can be counted. */
+export function listConnectionType<Item>(
+  name: string,
+  type: Ref<Item>,
+  words: { item: string; totalCount: string },
+) {
+  const { edge, connection } = connectionTypes<Item, { totalCount: number }>(name, `${words.item}s`);
+  const itemType = type as Ref<unknown>;
+  builder.objectField(edge, "node", (t) =>
+    t.field({ type: itemType, description: `The ${words.item}.`, resolve: ({ node }) => node }),
+  );
+  builder.objectFields(connection, (t) => ({
+    nodes: t.field({
+      type: [itemType],
+      description: NODES,
+      extensions: costs({ items: (_, pageSize) => pageSize }),
+      resolve: ({ nodes }, _, { loaders }, info) => loaders.withinLimit(info, nodes),
+    }),
+    totalCount: t.int({ description: words.totalCount, resolve: ({ totalCount }) => totalCount }),
+  }));
+  return connection;
+}
+
 export interface PageArgs {
   first?: number | null;
   after?: string | null;
 }
 
-export function notACursor(): Fault {
+function notACursor(): Fault {
   return badInput("`after` is not a cursor. Pass the `endCursor` of the page before.");
+}
+
+export function encodeCursor(prefix: string, place: unknown): string {
+  return prefix + Buffer.from(JSON.stringify(place)).toString("base64url");
+}
+
+export function decodeCursor<Place>(prefix: string, cursor: string, shape: z.ZodType<Place>): Place {
+  try {
+    const encoded = cursor.startsWith(prefix) ? cursor.slice(prefix.length) : "";
+    return shape.parse(JSON.parse(Buffer.from(encoded, "base64url").toString()));
+  } catch {
+    throw notACursor();
+  }
 }
 
 /** The arguments of a paged field. For its cost, a page is taken to hold at most `usualMax` items. */
@@ -111,23 +152,25 @@ export function paging(defaultSize: number, maxSize: number, usualMax: number) {
       const { first, after = `${OFFSET_PREFIX}0` } = checked(args);
       const start = after.startsWith(OFFSET_PREFIX) ? Number(after.slice(OFFSET_PREFIX.length)) : Number.NaN;
       if (!Number.isSafeInteger(start) || start < 0) throw notACursor();
-      const end = start + first;
-      return <Row, Item>(all: Row[], itemOf: (row: Row, index: number) => Item) =>
-        connectionOf(
-          all.slice(start, end).map((row, index) => itemOf(row, start + index)),
-          end < all.length ? OFFSET_PREFIX + end : null,
-          start > 0,
-        );
+      // A cursor is a place in the whole list, so that items that stop matching between two pages shift nothing.
+      return <Item>(all: Item[], isKept?: (item: Item, index: number) => boolean) => {
+        const page: Item[] = [];
+        for (let index = start; index < all.length; index++) {
+          if (isKept?.(all[index] as Item, index) === false) continue;
+          if (page.length === first) return connectionOf(page, OFFSET_PREFIX + index, start > 0);
+          page.push(all[index] as Item);
+        }
+        return connectionOf(page, null, start > 0);
+      };
     },
   };
 }
 
 export function connectionOf<Item>(
-  items: Item[],
+  nodes: Item[],
   endCursor: string | null,
   hasPreviousPage: boolean,
 ): Connection<Item> {
-  const edges = items.map((node, index) => ({ node, cursor: index === items.length - 1 ? endCursor : null }));
-  const startCursor = edges[0]?.cursor ?? null;
-  return { edges, pageInfo: { hasNextPage: endCursor !== null, hasPreviousPage, startCursor, endCursor } };
+  const startCursor = nodes.length === 1 ? endCursor : null;
+  return { nodes, pageInfo: { hasNextPage: endCursor !== null, hasPreviousPage, startCursor, endCursor } };
 }

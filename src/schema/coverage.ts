@@ -1,62 +1,100 @@
-import { isFinished, type Run } from "../api/run.ts";
-import { badInput } from "../base/fault.ts";
 import type { Loaders } from "../loaders/loaders.ts";
-import { allOrFirstFailure } from "../loaders/newest-runs.ts";
-import { type Coverage, type CoveringRun, coverageOf } from "../rules/coverage.ts";
+import { type Coverage, coverageOf, type Score, scoreOf } from "../rules/coverage.ts";
 import { builder, costs } from "./builder.ts";
-import { SolverType } from "./solver.ts";
+import { problemIdsIn } from "./problem.ts";
+import { assertWholeHistory, type Solver, SolverType } from "./solver.ts";
+
+const COUNTS =
+  "The result that counts is the newest that the judge accepted or rejected and, with neither, the newest.";
+const NEEDS_WHOLE_HISTORY = "Null only with an error, which it is while `hasOlderRuns` is true.";
+
+const STANDINGS = {
+  accepted: "The judge accepted it.",
+  failed: "It was not accepted, and its outcome is not known to be `ERROR`.",
+  errored: "Its outcome is `ERROR`, as in a judge outage: worth another try with the same solver.",
+  unknown: "It was run, but whether it was accepted can't be established.",
+};
 
 const CoverageType = builder.objectRef<Coverage>("Coverage").implement({
-  description:
-    "How far one solver has got with one set. Each problem is in exactly one list, in the set's order. " +
-    "Unless it is pending, its newest result counts.",
+  description: `How far one solver has got. Each problem is in exactly one list, in the set's order. ${COUNTS}`,
   fields: (t) => {
     const list = (name: keyof Coverage, description: string) =>
       t.exposeIDList(name, { description, extensions: costs({ bytes: 1_500 }) });
     return {
-      pending: list("pending", "In an active Run that has no result for it yet."),
-      accepted: list("accepted", "The judge accepted it."),
-      failed: list("failed", "The solver made a claim, and the judge did not accept it."),
-      errored: list("errored", "No claim, as in a judge outage: worth another try with the same solver."),
-      unknown: list("unknown", "It was run, but whether it was accepted can't be established."),
+      pending: list(
+        "pending",
+        "In an active Run that has no result for it yet, whatever became of it before.",
+      ),
+      accepted: list("accepted", STANDINGS.accepted),
+      failed: list("failed", STANDINGS.failed),
+      errored: list("errored", STANDINGS.errored),
+      unknown: list("unknown", STANDINGS.unknown),
       untried: list("untried", "Never run. The next slice is the first `preflight.maxProblems` of these."),
     };
   },
 });
 
-/** Results cost a call, so those that can say nothing about the set are not read. */
-async function covering(run: Run, set: ReadonlySet<string>, loaders: Loaders): Promise<CoveringRun> {
-  const { completedProblems } = run.progress;
-  const problemIds = await loaders.problemIds(run);
-  const matters = completedProblems > 0 && problemIds.some((id) => set.has(id));
-  const outcomes = matters ? (await loaders.results(run)).outcomes : [];
-  return { isFinished: isFinished(run), completedProblems, problemIds, outcomes };
+const ScoreType = builder.objectRef<Score>("Score").implement({
+  description: `A solver's problems, each counted once. ${COUNTS} Rank solvers by \`accepted\`, and then by rate.`,
+  fields: (t) => ({
+    problems: t.exposeInt("problems", {
+      description: "The problems that it has a result for: the next four together.",
+    }),
+    accepted: t.exposeInt("accepted", { description: STANDINGS.accepted }),
+    failed: t.exposeInt("failed", { description: STANDINGS.failed }),
+    errored: t.exposeInt("errored", { description: STANDINGS.errored }),
+    unknown: t.exposeInt("unknown", { description: STANDINGS.unknown }),
+    attempts: t.exposeInt("attempts", {
+      description:
+        "All its results, reruns included. Running only the failures again raises a score, and this shows it.",
+    }),
+    acceptanceRate: t.float({
+      nullable: true,
+      description: "`accepted` over `problems`, from 0 to 1. Null with no problems.",
+      resolve: ({ accepted, problems }) => (problems > 0 ? accepted / problems : null),
+    }),
+  }),
+});
+
+const cost = costs({
+  needs: ["problemIds", "outcomes"],
+  // It is worked out whole, so this also bounds how often one operation can ask for it.
+  bytes: 4_000,
+  headStart: async ({ setId }, loaders) => setId === undefined || loaders.problemSet(String(setId)),
+});
+
+async function attemptsAt(solver: Solver, setId: string | null | undefined, loaders: Loaders) {
+  assertWholeHistory(solver);
+  const set = await problemIdsIn(loaders, setId);
+  return { set, runs: await loaders.account.outcomes(solver.runs, set) };
 }
 
-builder.objectField(SolverType, "coverage", (t) =>
-  t.field({
-    type: CoverageType,
-    nullable: true,
-    description:
-      "What the solver has done of a set, and what is left. Null only with an error. It is one when " +
-      "`hasOlderRuns` is true, because problems that you have paid for could come back as untried.",
-    args: { setId: t.arg.id({ required: true, description: "The set, as for `problems`." }) },
-    extensions: costs({
-      needs: ["problemIds"],
-      // It is worked out whole, so this also bounds how often one operation can ask for it.
-      bytes: 4_000,
-      headStart: async ({ setId }, loaders) => loaders.problemSet(String(setId)),
+builder.objectFields(SolverType, (t) => {
+  const setId = t.arg.id({
+    description: "A set, as for `problems`. Without it: the problems of the solver's own Runs.",
+  });
+  return {
+    coverage: t.field({
+      type: CoverageType,
+      nullable: true,
+      description: `What the solver has done of a set, and what is left. ${NEEDS_WHOLE_HISTORY}`,
+      args: { setId },
+      extensions: cost,
+      async resolve(solver, args, { loaders }) {
+        const { set, runs } = await attemptsAt(solver, args.setId, loaders);
+        return coverageOf(runs, set ?? new Set(runs.flatMap(({ problemIds }) => problemIds)));
+      },
     }),
-    async resolve({ runs, hasOlderRuns }, { setId }, { loaders }) {
-      if (hasOlderRuns) {
-        throw badInput(
-          "There are older Runs than this report covers, so problems that you have paid for could show as " +
-            "untried. Raise `runs`, or give `since`.",
-        );
-      }
-      const problemIds = (await loaders.problemSet(setId)).map(({ problemId }) => problemId);
-      const set = new Set(problemIds);
-      return coverageOf(problemIds, await allOrFirstFailure(runs.map((run) => covering(run, set, loaders))));
-    },
-  }),
-);
+    score: t.field({
+      type: ScoreType,
+      nullable: true,
+      description: `How many problems the solver has had accepted. ${NEEDS_WHOLE_HISTORY}`,
+      args: { setId },
+      extensions: cost,
+      async resolve(solver, args, { loaders }) {
+        const { set, runs } = await attemptsAt(solver, args.setId, loaders);
+        return scoreOf(runs, set);
+      },
+    }),
+  };
+});

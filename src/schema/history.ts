@@ -1,3 +1,4 @@
+import type { GraphQLResolveInfo } from "graphql";
 import { z } from "zod";
 import { HISTORY_PAGE_SIZE, type HistoryPage } from "../api/lists.ts";
 import type { Run } from "../api/run.ts";
@@ -5,7 +6,15 @@ import { badInput, isFault } from "../base/fault.ts";
 import type { HistoryState } from "../caller/watch/history-feed.ts";
 import type { Loaders } from "../loaders/loaders.ts";
 import { builder, costs, UNVERIFIED } from "./builder.ts";
-import { type Connection, connectionOf, connectionTypes, notACursor, paging } from "./connection.ts";
+import {
+  type Connection,
+  connectionOf,
+  connectionTypes,
+  decodeCursor,
+  encodeCursor,
+  NODES,
+  paging,
+} from "./connection.ts";
 import { RunType, runOrNull } from "./run.ts";
 
 /** How far new Runs may have pushed a bookmarked one. */
@@ -27,21 +36,10 @@ export function historyConnection(
   from: { apiCursor?: string; start: number } = { start: 0 },
 ): Connection<ListedRun> {
   const end = from.start + Math.min(first, HISTORY_PAGE_SIZE);
-  const place = JSON.stringify([from.apiCursor ?? null, page.items[end - 1], page.items[end]]);
-  const endCursor =
-    end < page.items.length ? BOOKMARK_PREFIX + Buffer.from(place).toString("base64url") : page.nextCursor;
+  const place = [from.apiCursor ?? null, page.items[end - 1], page.items[end]];
+  const endCursor = end < page.items.length ? encodeCursor(BOOKMARK_PREFIX, place) : page.nextCursor;
   const nodes = page.items.slice(from.start, end).map((runId) => ({ runId, state: runs?.get(runId) }));
   return connectionOf(nodes, endCursor, from.start > 0 || from.apiCursor !== undefined);
-}
-
-function bookmarkIn(after: string) {
-  try {
-    return bookmark.parse(
-      JSON.parse(Buffer.from(after.slice(BOOKMARK_PREFIX.length), "base64url").toString()),
-    );
-  } catch {
-    throw notACursor();
-  }
 }
 
 async function historyAfter(loaders: Loaders, first: number, after: string | undefined) {
@@ -51,7 +49,7 @@ async function historyAfter(loaders: Loaders, first: number, after: string | und
       start: 0,
     });
   }
-  const [cursor, lastId, nextId] = bookmarkIn(after);
+  const [cursor, lastId, nextId] = decodeCursor(BOOKMARK_PREFIX, after, bookmark);
   let apiCursor = cursor?.toWellFormed();
   for (let searched = 0; searched < MAX_PAGES_SEARCHED; searched++) {
     const page = await loaders.history(first, apiCursor);
@@ -70,6 +68,13 @@ async function historyAfter(loaders: Loaders, first: number, after: string | und
   );
 }
 
+function listedRun({ runId, state }: ListedRun, loaders: Loaders, info: GraphQLResolveInfo) {
+  if (!loaders.needsAt(info).has("summary")) return { runId } as Run;
+  if (isFault(state, "NOT_FOUND")) return null;
+  if (state instanceof Error) throw state;
+  return state ?? runOrNull(loaders, runId, info);
+}
+
 const { edge, connection } = connectionTypes<ListedRun>("Run", "Runs");
 export const RunConnectionType = connection;
 export const historyPages = paging(20, 100, HISTORY_PAGE_SIZE);
@@ -85,14 +90,23 @@ builder.objectFields(edge, (t) => ({
     description:
       "The Run, read as `run` reads it: null if it is gone or can't be read. Its id alone costs no call.",
     extensions: costs({ isListed: true }),
-    resolve({ node: { runId, state } }, _, { loaders }, info) {
-      if (!loaders.needsAt(info).has("summary")) return { runId } as Run;
-      if (isFault(state, "NOT_FOUND")) return null;
-      if (state instanceof Error) throw state;
-      return state ?? runOrNull(loaders, runId, info);
-    },
+    resolve: ({ node }, _, { loaders }, info) => listedRun(node, loaders, info),
   }),
 }));
+
+builder.objectField(connection, "nodes", (t) =>
+  t.field({
+    type: [RunType],
+    nullable: { list: false, items: true },
+    description: `${NODES} A Run is null if it is gone or can't be read.`,
+    extensions: costs({ isListed: true, items: (_, pageSize) => pageSize }),
+    // An error in a slot fails that slot alone. It is a value because graphql-jit misplaces a rejected item.
+    resolve: ({ nodes }, _, { loaders }, info) =>
+      Promise.all(
+        nodes.map((node) => (async () => listedRun(node, loaders, info))().catch((error) => error)),
+      ),
+  }),
+);
 
 builder.queryField("runs", (t) =>
   t.field({

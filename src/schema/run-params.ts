@@ -1,5 +1,6 @@
 import type { Run } from "../api/run.ts";
 import type { ProblemSnapshot } from "../api/run-shape.ts";
+import { whenReady } from "../base/maybe-promise.ts";
 import { USUAL_PROBLEMS_PER_RUN, USUAL_SOLVER_BYTES } from "../limits/field-cost.ts";
 import { builder, costs } from "./builder.ts";
 
@@ -84,7 +85,8 @@ export const RunParamsType = builder.objectRef<Run>("RunParams").implement({
       type: [ProblemSnapshotType],
       description: "The problems, in the order submitted.",
       extensions: costs({ items: () => USUAL_PROBLEMS_PER_RUN, needs: ["problems"] }),
-      resolve: (run, _, { loaders }) => loaders.problems(run),
+      resolve: (run, _, { loaders }, info) =>
+        whenReady(loaders.problems(run), (problems) => loaders.withinLimit(info, problems)),
     }),
     marathon: t.field({
       type: MarathonSnapshotType,

@@ -2,6 +2,7 @@ import type { GraphQLResolveInfo } from "graphql";
 import { isFinished, type Run } from "../api/run.ts";
 import { isFault } from "../base/fault.ts";
 import type { Loaders } from "../loaders/loaders.ts";
+import { solverIdOf } from "../rules/solvers.ts";
 import { builder, costs, describedValues } from "./builder.ts";
 import { OutcomeSummaryType, RunFailureType, RunProgressType } from "./run-outcome.ts";
 import { RunParamsType } from "./run-params.ts";
@@ -25,7 +26,7 @@ const RunStatusType = builder.enumType("RunStatus", {
   }),
 });
 
-const TrackType = builder.enumType("Track", {
+export const TrackType = builder.enumType("Track", {
   description: "The protocol under which a solver is run.",
   values: describedValues({
     SOLO: "The solver takes the problems one at a time.",
@@ -54,6 +55,11 @@ export const RunType = builder.objectRef<Run>("Run").implement({
       description: "The status as the API sent it, also when `status` is `UNKNOWN`.",
     }),
     track: t.expose("track", { type: TrackType, description: "The protocol chosen at creation." }),
+    solverId: t.id({
+      description:
+        "Its solver's id in `solvers`, which stands for the source, the track and the set of models.",
+      resolve: solverIdOf,
+    }),
     params: t.field({
       type: RunParamsType,
       description: "The inputs, which never change.",

@@ -9,6 +9,8 @@ import "./comparison.ts";
 import "./problem.ts";
 import "./solver.ts";
 import "./coverage.ts";
+import "./result-search.ts";
+import "./archive.ts";
 import "./create-run.ts";
 import "./updates.ts";
 import "./api-status.ts";

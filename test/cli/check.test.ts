@@ -101,6 +101,8 @@ test("a healthy account takes five calls, and shows the budget, the judge's fiel
 test.each([
   ["??!", "ok", "Established by counting"],
   ["?¿!", "note", "Not established"],
+  ["+-!", "ok", "So are outcomes"],
+  ["¿!", "note", "Outcomes are not"],
 ])("acceptance of %s", async (outcomes, state, expected) => {
   const { isWell, states, said } = await checked(routesOf([runOf("r", outcomes)]));
   expect([isWell, states, said]).toEqual([
@@ -161,7 +163,7 @@ test.each([
   ],
   [
     "/runs/r",
-    ok(finishedRun("r", { params: badSnapshot })),
+    ok(runOf("r", "+-!", { params: badSnapshot }).run),
     "ok ok BROKEN ok ok ok",
     /problems\[\]\.lhsText/,
   ],

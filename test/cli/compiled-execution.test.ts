@@ -34,8 +34,10 @@ const ARGUMENTS = {
   runs: ["", "(first: $count)"],
   problems: ['(setId: "hard1")'],
   solvers: ["", "(runs: $count)", '(runs: 1, since: "2026-10-05")'],
+  solver: ['(solverId: "none")'],
   coverage: ['(setId: "hard1")'],
   comparedWith: ["(runId: $id)"],
+  "Solver.comparedWith": ["(solverId: $id)"],
   preflight: ["(problemCount: $count)", "(problemCount: 3, solverBytes: $count)"],
 };
 const DIRECTIVES = [
@@ -71,7 +73,8 @@ function generateQuery(pick) {
       return `...${name} ${pick(DIRECTIVES)} ${pick(["", `...${name} ${pick(DIRECTIVES)}`])}`;
     }
     const field = pick(Object.values(type.getFields()));
-    const args = field.args.length > 0 ? pick(ARGUMENTS[field.name] ?? [""]) : "";
+    const args =
+      field.args.length > 0 ? pick(ARGUMENTS[`${type}.${field.name}`] ?? ARGUMENTS[field.name] ?? [""]) : "";
     const alias = args || pick([true, false, false]) ? `a${aliases++}:` : "";
     const fieldType = getNamedType(field.type);
     return `${alias} ${field.name}${args} ${pick(DIRECTIVES)} ${isLeafType(fieldType) ? "" : selectionsOf(fieldType, depth + 1)}`;

@@ -142,7 +142,7 @@ test("the demo answers the competitor's questions", async () => {
       coverage(setId: "hard2") { accepted failed errored untried } } } }`);
   expect(errors).toBeUndefined();
   expect(new Set(data.done.comparedWith.map(({ change }) => change))).toEqual(
-    new Set(["FIXED", "BROKEN", "UNCHANGED"]),
+    new Set(["FIXED", "BROKEN", "ERRORED", "RECOVERED", "UNCHANGED"]),
   );
   expect(data.problems.edges[0].node).toEqual({
     problemId: "hard2_false_0001",
@@ -158,6 +158,32 @@ test("the demo answers the competitor's questions", async () => {
   ]);
   const { coverage } = solvers.find(({ name }) => name === "rewrite-search v2");
   expect(Object.values(coverage).map((ids) => ids.length)).not.toContain(0);
+});
+
+test("v1 leads v2 by its score, although an outage has spoilt its rate", async () => {
+  const { query } = await demoGateway();
+  const { data } = await query(`{ solvers { solvers { name summary { acceptanceRate }
+    score(setId: "hard2") { accepted problems attempts } } } }`);
+  const [v1, v2] = ["v1", "v2"].map((v) =>
+    data.solvers.solvers.find(({ name }) => name === `rewrite-search ${v}`),
+  );
+  expect([v1.score, v2.score]).toEqual([
+    { accepted: 20, problems: 25, attempts: 37 },
+    { accepted: 19, problems: 25, attempts: 25 },
+  ]);
+  expect(v1.summary.acceptanceRate).toBeLessThan(v2.summary.acceptanceRate);
+});
+
+test("a read-only Playground shows its Runs, and says why it takes no more", async () => {
+  const { query } = (await demoGateway()).as("demo-read-only");
+  const { data } = await query(
+    "{ runs { nodes { isFinished } } usage { availability { blockers { code } } } }",
+  );
+  expect(new Set(data.runs.nodes.map(({ isFinished }) => isFinished))).toEqual(new Set([true]));
+  expect(data.usage.availability.blockers).toEqual([{ code: "PLAYGROUND_READ_ONLY" }]);
+  expect((await query(CREATE, { input: SPEND })).errors[0].message).toContain(
+    "The Playground takes no new Runs",
+  );
 });
 
 test("each of the other keys shows its own state, also a day later", async () => {

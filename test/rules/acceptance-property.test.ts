@@ -2,31 +2,30 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { resultRow } from "../../src/api/lists.ts";
 import { acceptanceOf } from "../../src/rules/acceptance.ts";
+import { attemptsOf } from "../../src/rules/attempts.ts";
 import { unsolvedProblemIds } from "../../src/rules/unsolved.ts";
 
-const JUDGE_WORDS = ["accepted", "incorrect", "incomplete_proof", "unparsed", "not_attempted"];
+const JUDGE_WORDS = ["accepted", "incorrect", "incomplete_proof", "malformed", "unparsed", "not_attempted"];
 
-/** What really became of a problem: the solver's claim, and the judge's word. */
+const claim = fc.constantFrom("true", "false", true, false);
+const fateOf = (weight, verdict, words, outcome) => ({
+  weight,
+  arbitrary: fc.tuple(verdict, fc.constantFrom(...words), fc.constant(outcome)),
+});
+const noClaim = fc.constantFrom(null, "error");
+
+/** What really became of a problem: the solver's claim, the judge's word, and the count that it adds to. */
 const fate = fc.oneof(
-  { weight: 4, arbitrary: fc.tuple(fc.constantFrom("true", "false", true, false), fc.constant("accepted")) },
-  {
-    weight: 3,
-    arbitrary: fc.tuple(
-      fc.constantFrom("true", false),
-      fc.constantFrom("incorrect", "incomplete_proof", "policy_violation"),
-    ),
-  },
-  {
-    weight: 2,
-    arbitrary: fc.constantFrom(
-      ["error", null],
-      ["error", "error"],
-      [null, "error"],
-      [null, "unparsed"],
-      [null, "not_attempted"],
-    ),
-  },
-  { weight: 1, arbitrary: fc.tuple(fc.constant("proved"), fc.constantFrom("accepted", "incorrect")) },
+  fateOf(16, claim, ["accepted"], "ACCEPTED"),
+  fateOf(10, claim, ["incorrect", "incomplete_proof", "malformed", "policy_violation"], "REJECTED"),
+  fateOf(2, noClaim, ["unparsed"], "REJECTED"),
+  fateOf(3, fc.constant("error"), [null, "error"], "ERROR"),
+  fateOf(1, fc.constant(null), ["error"], "ERROR"),
+  // The judge can fail after a claim.
+  fateOf(2, claim, [null, "error"], "ERROR"),
+  fateOf(2, fc.constant(null), ["not_attempted"], "NOT_ATTEMPTED"),
+  fateOf(2, fc.constant("proved"), ["accepted"], "ACCEPTED"),
+  fateOf(2, fc.constant("proved"), ["incorrect"], "REJECTED"),
 );
 
 /** Each gives the judge's part of a record, and whether it is in a form that the gateway knows. */
@@ -65,13 +64,18 @@ const world = fc.record({
   summaryAt: fc.nat(12),
   lag: fc.constantFrom(0, 0, 0, -3, -1, 1, 3),
   listsUnreached: fc.boolean(),
+  /** From this time on, every problem is an error. */
+  outageAt: fc.constantFrom(99, 99, 99, 99, 0, 5),
 });
 
-/** The API's two answers. A finished Run's results are read after its end, but the last may be missing. */
-function answersIn({ problems, judgeField, decoys, isFinished, summaryAt, lag, listsUnreached }) {
-  const finishedLag = listsUnreached ? 0 : Math.min(lag, 0);
-  const rowsAt = summaryAt + (isFinished ? finishedLag : lag);
-  const all = problems.map((problem, index) => ({ ...problem, problemId: `p${index}` }));
+/** The API's two answers. Even a finished Run's last results may be missing, or still be placeholders. */
+function answersIn({ problems, judgeField, decoys, isFinished, summaryAt, lag, listsUnreached, outageAt }) {
+  const rowsAt = summaryAt + (isFinished ? Math.min(lag, 0) : lag);
+  const all = problems.map((problem, index) => ({
+    ...problem,
+    problemId: `p${index}`,
+    fate: problem.endsAt < outageAt ? problem.fate : [problem.coin ? "true" : "error", null, "ERROR"],
+  }));
   const counted = all.filter(({ endsAt }) => endsAt <= summaryAt);
   const judge = ({ fate }) => JUDGE_FIELDS[judgeField](fate[1]);
   const isRecognisable = all.some(
@@ -88,36 +92,51 @@ function answersIn({ problems, judgeField, decoys, isFinished, summaryAt, lag, l
     const extras = shown.map((name) => DECOYS[name](problem, verdict));
     return Object.assign({ problemId, verdict }, ...extras, judge(problem)[0]);
   });
-  const winners = (isFinished ? counted : all).filter(({ fate }) => fate[1] === "accepted");
+  const count = (outcome) => counted.filter(({ fate }) => fate[2] === outcome).length;
   return {
     run: {
       finishedAt: isFinished ? "2026-10-05T09:01:00Z" : null,
       progress: { completedProblems: counted.length },
-      summary: { accepted: counted.filter((problem) => winners.includes(problem)).length },
+      summary: {
+        accepted: count("ACCEPTED"),
+        rejected: count("REJECTED"),
+        errors: count("ERROR"),
+        notAttempted: count("NOT_ATTEMPTED"),
+      },
     },
     rows: rows.map((row) => resultRow.parse(row)),
     problemIds: all.map(({ problemId }) => problemId),
-    acceptedIds: winners.map(({ problemId }) => problemId),
+    fates: new Map((isFinished ? counted : all).map(({ problemId, fate }) => [problemId, fate])),
     isPlain: isFinished && lag >= 0 && isRecognisable && shown.every((name) => /flags|deep/.test(name)),
   };
 }
 
-test("no reading of any Run gives a wrong `accepted`, and many results get an answer", () => {
+test("no reading of any Run gives a wrong `accepted`, `outcome` or word, and many results get an answer", () => {
   const seen = { finished: { true: 0, false: 0, null: 0 }, active: { true: 0, false: 0, null: 0 } };
+  const outcomes = { ACCEPTED: 0, REJECTED: 0, ERROR: 0, NOT_ATTEMPTED: 0 };
   fc.assert(
     fc.property(world, (generated) => {
-      const { run, rows, problemIds, acceptedIds, isPlain } = answersIn(generated);
-      const { outcomes, basis } = acceptanceOf(run, rows);
+      const { run, rows, problemIds, fates, isPlain } = answersIn(generated);
+      const { judgements, contradictsSummary } = acceptanceOf(run, rows);
+      const results = rows.map(({ problemId }, index) => ({ problemId, judgement: judgements[index] }));
       const { isFinished } = generated;
-      const isWrong = ({ problemId, accepted }) => accepted === !acceptedIds.includes(problemId);
-      expect(outcomes.filter(isWrong)).toEqual([]);
-      if (isPlain) expect(basis.isEstablished).toBe(true);
+      const isAccepted = (problemId) => fates.get(problemId)?.[2] === "ACCEPTED";
+      const isWrong = ({ problemId, judgement: { accepted, outcome, judgeStatus } }) =>
+        accepted === !isAccepted(problemId) ||
+        (outcome !== null &&
+          (outcome !== fates.get(problemId)?.[2] || accepted !== (outcome === "ACCEPTED"))) ||
+        (isPlain && judgeStatus !== null && judgeStatus.toLowerCase() !== fates.get(problemId)[1]);
+      expect(results.filter(isWrong)).toEqual([]);
+      if (isPlain)
+        expect(judgements.filter(({ isResult, accepted }) => isResult && accepted === null)).toEqual([]);
+      if (isPlain) expect(contradictsSummary).toBe(false);
 
-      const unsolved = unsolvedProblemIds(problemIds, isFinished, outcomes, run.progress.completedProblems);
-      if (unsolved && isFinished)
-        expect(unsolved).toEqual(problemIds.filter((id) => !acceptedIds.includes(id)));
-      for (const { accepted, isResult } of outcomes)
+      const unsolved = unsolvedProblemIds(attemptsOf(run, problemIds, results));
+      if (unsolved && isFinished) expect(unsolved).toEqual(problemIds.filter((id) => !isAccepted(id)));
+      for (const { accepted, outcome, isResult } of judgements) {
         if (isResult) seen[isFinished ? "finished" : "active"][accepted]++;
+        if (outcome) outcomes[outcome]++;
+      }
     }),
     { seed: 3, numRuns: 20_000 },
   );
@@ -125,4 +144,5 @@ test("no reading of any Run gives a wrong `accepted`, and many results get an an
     expect(Math.min(counts.true, counts.false)).toBeGreaterThan(3_000);
     expect(counts.true + counts.false).toBeGreaterThan(counts.null * 0.75);
   }
+  expect(Math.min(...Object.values(outcomes))).toBeGreaterThan(300);
 });

@@ -109,7 +109,14 @@ test("a set of 200 is covered in slices, its failures are run again, and the two
     changes.push(...(await ask(COMPARE, { id, earlier: runId })).run.comparedWith);
   const isFixed = (problemId) => wordFor("second", problemId) === "accepted";
   expect(changes).toEqual(
-    failures.map((problemId) => ({ problemId, change: isFixed(problemId) ? "FIXED" : "UNCHANGED" })),
+    failures.map((problemId) => ({
+      problemId,
+      change: isFixed(problemId)
+        ? wordFor("first", problemId) === "error"
+          ? "RECOVERED"
+          : "FIXED"
+        : "UNCHANGED",
+    })),
   );
   expect((await ask(PLAN)).solvers.solvers).toMatchObject([
     { name: "second", credits: 0.1, summary: { accepted: failures.filter(isFixed).length } },

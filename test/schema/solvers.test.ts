@@ -120,7 +120,7 @@ describe("coverage", () => {
     const answer = await query(COVERAGE.replace("{ solvers", "{ solvers(runs: 2)"));
     expect([codesOf(answer), answer.errors[0].message]).toEqual([
       ["BAD_USER_INPUT"],
-      expect.stringMatching(/`runs`.*`since`/),
+      expect.stringMatching(/`runs: null`/),
     ]);
   });
 });
@@ -155,21 +155,6 @@ describe("how far a report reads", () => {
   ])("%j is refused with no call", async (variables) => {
     const { query, api } = await gatewayFor();
     expect([codesOf(await query(REPORT, variables)), api.calls]).toEqual([["BAD_USER_INPUT"], []]);
-  });
-
-  test("past the limit on calls it fails, says to ask again, and then goes on from there", async () => {
-    const { query, api } = await gatewayFor({ "*": fakeAccount(daily(300)).reply });
-    const first = await query(REPORT, { runs: 1000 });
-    expect([first.data, codesOf(first), api.calls.splice(0).length]).toEqual([
-      { solvers: null },
-      ["LIMIT_EXCEEDED"],
-      250,
-    ]);
-    expect(first.errors[0].message).toContain("asking again");
-    expect([(await query(REPORT, { runs: 1000 })).data.solvers.runCount, api.calls.length]).toEqual([
-      300,
-      12 + 60,
-    ]);
   });
 });
 

@@ -1,98 +1,85 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Logger } from "pino";
-import type { ResultRow } from "../../api/lists.ts";
-import type { Run } from "../../api/run.ts";
-import { heapBytesOf } from "../../base/heap-bytes.ts";
 import { KIB, MIB } from "../../limits/limits.ts";
-import { KeyCipher } from "../key-cipher.ts";
 import { prune } from "./prune.ts";
-import { decryptRun, encryptRun, type StoredRun } from "./stored-run.ts";
 
-/** When the disk is slower than the API, writes are dropped rather than held. */
-const MAX_UNWRITTEN_BYTES = 16 * MIB;
+/** Scans wait for their writes, so only a disk that has stalled gets this far behind. Then writes are dropped. */
+const MAX_UNWRITTEN_BYTES = 64 * MIB;
 const PRUNE_EVERY_SHARE = 1 / 16;
+const QUEUES = 8;
 
-/** One key's files. Changes go on in the background, in order, and never fail an operation. */
-export interface OwnDisk {
-  read(runId: string): Promise<StoredRun | undefined>;
-  add(run: Run, problemIds: string[]): void;
-  addResults(runId: string, results: ResultRow[]): void;
-  delete(runId: string): void;
-  clear(): void;
-}
-
-/** CACHE_DIR: a folder for each key, and in it a file for each finished Run. */
+/** The archive's files in CACHE_DIR. Changes go on in the background, and never fail an operation. */
 export class Disk {
-  #changes: Promise<void> = Promise.resolve();
+  /** A path always takes the same queue, so a read sees every change that was asked for before it. */
+  #queues = Array<Promise<unknown>>(QUEUES).fill(Promise.resolve());
+  #pruning: Promise<unknown> = Promise.resolve();
   #unwrittenBytes = 0;
   #bytesSincePruning = 0;
   readonly #reportedCodes = new Set<string | undefined>();
 
-  constructor(private readonly options: { root: string; maxBytes: number; apiAddress: string; log: Logger }) {
-    this.#change(() => this.#prune());
+  constructor(readonly options: { root: string; maxBytes: number; apiAddress: string; log: Logger }) {
+    this.#prune();
   }
 
-  of(key: string): OwnDisk {
-    const { root, apiAddress } = this.options;
-    let derived: KeyCipher | undefined;
-    const cipher = () => {
-      derived ??= new KeyCipher(key, apiAddress);
-      return derived;
-    };
-    const pathOf = (runId: string) => join(root, cipher().folder, `${cipher().nameOf(runId)}.run`);
-    const read = (runId: string) =>
-      readFile(pathOf(runId))
-        .then((file) => decryptRun(cipher(), runId, file))
-        .catch(() => undefined);
-    const write = (stored: StoredRun) =>
-      this.#write(pathOf(stored.run.askedId), encryptRun(cipher(), stored));
-    return {
-      read,
-      add: (run, problemIds) =>
-        this.#changeIfRoom(problemIds, async () => {
-          if (!(await read(run.askedId))) await write({ run, problemIds });
-        }),
-      addResults: (runId, results) =>
-        this.#changeIfRoom(results, async () => {
-          const stored = await read(runId);
-          if (stored && !stored.results) await write({ ...stored, results });
-        }),
-      delete: (runId) => this.#changeIfRoom(runId, () => rm(pathOf(runId), { force: true })),
-      clear: () => this.#change(() => rm(join(root, cipher().folder), { recursive: true, force: true })),
-    };
+  /** Undefined for a file that is missing, or that `decode` refuses. */
+  read<Value>(path: string, decode: (file: Buffer) => Value): Promise<Value | undefined> {
+    return this.#inTurn(path, () => readIfThere(path, decode));
   }
 
-  /** Resolves once every change so far has been made. */
-  flush(): Promise<void> {
-    return this.#changes;
-  }
-
-  #changeIfRoom(held: unknown, work: () => Promise<void>): void {
+  /** `encode` gives the new file, or undefined to leave the old one. It holds about `heldBytes` until then. */
+  write(path: string, heldBytes: number, encode: () => Promise<Buffer | undefined>): void {
     if (this.#unwrittenBytes > MAX_UNWRITTEN_BYTES) return;
-    const bytes = 2 * KIB + heapBytesOf(held);
-    this.#unwrittenBytes += bytes;
-    this.#change(() =>
-      work().finally(() => {
-        this.#unwrittenBytes -= bytes;
-      }),
-    );
-  }
-
-  #change(work: () => Promise<void>): void {
-    this.#changes = this.#changes.then(work).catch(({ code }: NodeJS.ErrnoException) => {
-      if (this.#reportedCodes.has(code)) return;
-      this.#reportedCodes.add(code);
-      this.options.log.warn(
-        { code },
-        "CACHE_DIR can't be written. Runs that miss it are read from the API again.",
-      );
+    this.#unwrittenBytes += 2 * KIB + heldBytes;
+    const work = async () => {
+      const file = await encode();
+      if (file) await this.#replace(path, file);
+    };
+    void this.#inTurn(path, work).then(() => {
+      this.#unwrittenBytes -= 2 * KIB + heldBytes;
     });
   }
 
+  delete(path: string): void {
+    void this.#inTurn(path, () => rm(path, { force: true }));
+  }
+
+  /** After every change so far, and before any later one. */
+  deleteFolder(path: string): void {
+    const deleting = this.written().then(() => rm(path, { recursive: true, force: true }));
+    this.#queues.fill(deleting.catch(this.#report));
+  }
+
+  /** Resolves once every change so far has been made. */
+  written(): Promise<unknown> {
+    return Promise.all(this.#queues);
+  }
+
+  async close(): Promise<void> {
+    await this.written();
+    await this.#pruning;
+  }
+
+  #inTurn<Value>(path: string, work: () => Promise<Value>): Promise<Value | undefined> {
+    // A name ends in random hex digits and its extension.
+    const queue = Number.parseInt(path.charAt(path.lastIndexOf(".") - 1), 16) % QUEUES;
+    const done = Promise.resolve(this.#queues[queue]).then(work).catch(this.#report);
+    this.#queues[queue] = done.then(() => {});
+    return done;
+  }
+
+  readonly #report = ({ code }: NodeJS.ErrnoException): undefined => {
+    if (this.#reportedCodes.has(code)) return;
+    this.#reportedCodes.add(code);
+    this.options.log.warn(
+      { code },
+      "CACHE_DIR can't be written. Runs that miss it are read from the API again.",
+    );
+  };
+
   /** By renaming, so that neither a crash nor another process can meet half a file. */
-  async #write(path: string, file: Buffer): Promise<void> {
+  async #replace(path: string, file: Buffer): Promise<void> {
     const draft = `${path}.${randomUUID()}`;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     try {
@@ -103,11 +90,23 @@ export class Disk {
       throw error;
     }
     this.#bytesSincePruning += file.length;
-    if (this.#bytesSincePruning > this.options.maxBytes * PRUNE_EVERY_SHARE) await this.#prune();
+    if (this.#bytesSincePruning > this.options.maxBytes * PRUNE_EVERY_SHARE) this.#prune();
   }
 
-  #prune(): Promise<void> {
+  #prune(): void {
+    const { root, maxBytes } = this.options;
     this.#bytesSincePruning = 0;
-    return prune(this.options.root, this.options.maxBytes * (1 - PRUNE_EVERY_SHARE));
+    this.#pruning = this.#pruning
+      .then(() => prune(root, maxBytes * (1 - PRUNE_EVERY_SHARE)))
+      .catch(this.#report);
   }
+}
+
+export function readIfThere<Value>(
+  path: string,
+  decode: (file: Buffer) => Value,
+): Promise<Value | undefined> {
+  return readFile(path)
+    .then(decode)
+    .catch(() => undefined);
 }

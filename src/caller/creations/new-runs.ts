@@ -1,30 +1,47 @@
+import { monotonicNow } from "../../base/clock.ts";
 import { isFault } from "../../base/fault.ts";
+import { LIMITS } from "../../limits/limits.ts";
 
 const NEW_FOR_MS = 60_000;
-const MAX_NEW_RUNS = 25;
+const UNLISTED_FOR_MS = 24 * 3_600_000;
 
-/** The Runs that one key has just created here, which the API may not show yet. */
+/** The Runs that one key has created here, which the API may not show yet. */
 export class NewRuns {
-  #runs: { runId: string; createdAt: number }[] = [];
-
   /** Newest first. */
+  #runs: { runId: string; createdAt: number; isAccountedFor?: boolean }[] = [];
+
+  /** Those of the last minute, newest first. */
   get ids(): string[] {
-    const since = Date.now() - NEW_FOR_MS;
-    return this.#runs.filter(({ createdAt }) => createdAt > since).map(({ runId }) => runId);
+    return this.#since(NEW_FOR_MS).map(({ runId }) => runId);
+  }
+
+  /** Those that the archive has neither listed nor found removed. A report must count them, or they are sold again. */
+  get unlisted(): string[] {
+    return this.#since(UNLISTED_FOR_MS).flatMap(({ runId, isAccountedFor }) => (isAccountedFor ? [] : runId));
   }
 
   add(runId: string): void {
-    this.#runs = [{ runId, createdAt: Date.now() }, ...this.#runs.slice(0, MAX_NEW_RUNS - 1)];
+    const others = this.#since(UNLISTED_FOR_MS).filter((run) => run.runId !== runId);
+    this.#runs = [{ runId, createdAt: monotonicNow() }, ...others.slice(0, LIMITS.creationsPerKey - 1)];
+  }
+
+  /** The archive has listed it, or found it removed. */
+  accountFor(runId: string): void {
+    const found = this.#runs.find((run) => run.runId === runId);
+    if (found) found.isAccountedFor = true;
   }
 
   isYetToAppear(runId: string | undefined, error: unknown): boolean {
     return isFault(error, "NOT_FOUND") && this.ids.includes(runId ?? "");
   }
 
-  /** Those that belong above the top of a history, and are not in it. */
+  /** Those of the last minute that a page of history lacks. */
   missingFrom(history: readonly string[]): string[] {
-    const { ids } = this;
-    const newestListed = ids.findIndex((id) => history.includes(id));
-    return newestListed === -1 ? ids : ids.slice(0, newestListed);
+    return this.ids.filter((id) => !history.includes(id));
+  }
+
+  #since(ms: number) {
+    const since = monotonicNow() - ms;
+    return this.#runs.filter(({ createdAt }) => createdAt > since);
   }
 }

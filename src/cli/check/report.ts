@@ -24,16 +24,16 @@ function row(title: string, { state, text }: Finding, time = ""): string {
 }
 
 function acceptanceFinding(acceptance: Acceptance | undefined, fields: Fields): Finding {
-  if (!acceptance?.outcomes.some(({ isResult }) => isResult))
-    return skipped("Needs a Run and all its results.");
-  const { isEstablished, field } = acceptance.basis;
-  if (!isEstablished)
-    return {
-      state: "note",
-      text: "Not established: RunResult.accepted is null for some of this Run's results.",
-    };
+  const results = acceptance?.judgements.filter(({ isResult }) => isResult) ?? [];
+  if (!acceptance || results.length === 0) return skipped("Needs a Run and all its results.");
+  const inDoubt = "null for some of this Run's results.";
+  if (results.some(({ accepted }) => accepted === null))
+    return { state: "note", text: `Not established: RunResult.accepted and outcome are ${inDoubt}` };
+  const { field } = acceptance;
   const basis = field ? `from the field ${fields.pathOf(field)}` : "by counting, with no judge's field";
-  return { state: "ok", text: `Established ${basis}.` };
+  return results.some(({ outcome }) => outcome === null)
+    ? { state: "note", text: `Established ${basis}. Outcomes are not: RunResult.outcome is ${inDoubt}` }
+    : { state: "ok", text: `Established ${basis}. So are outcomes.` };
 }
 
 function budgetOf({ window }: Calls): string {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { runResource } from "../../../src/api/run.ts";
-import { Memory } from "../../../src/caller/archive/memory.ts";
+import { Cache } from "../../../src/caller/archive/cache.ts";
 import { fakeAccount, runOf } from "../../support/account.ts";
 import { codesOf } from "../../support/client.ts";
 import { HOUR, jumpAhead, MINUTE, quiet } from "../../support/clock.ts";
@@ -108,12 +107,15 @@ describe("a finished Run's results", () => {
     expect(api.callsTo("/runs/r/results")).toHaveLength(2);
   });
 
-  test("that stay short are served as they are, and never kept", async () => {
+  test("that stay short are served as they are, and read again once a day", async () => {
     const { query, api } = await gatewayFor({
       "*": fakeAccount([{ run, results: [rows[0], ...rows.slice(0, 8)] }]).reply,
     });
     for (const _ of [1, 2]) expect(verdictsIn(await query(COUNT))).toHaveLength(9);
-    expect(api.callsTo("/runs/r/results")).toHaveLength(4);
+    expect(api.callsTo("/runs/r/results")).toHaveLength(2);
+    jumpAhead(25 * HOUR);
+    for (const _ of [1, 2]) expect(verdictsIn(await query(COUNT))).toHaveLength(9);
+    expect(api.callsTo("/runs/r/results")).toHaveLength(3);
   });
 
   test("are read again if they were asked for before it finished, however many rows they had", async () => {
@@ -198,24 +200,15 @@ describe("CACHE_MAX_MB", () => {
   });
 
   test("a key that fills a part of it pushes out its own", () => {
-    const memory = new Memory(100_000);
+    const memory = new Cache(400_000);
     const results = { rows: ["x".repeat(5_000)], stage: "" };
-    memory.of("me").set("results", "r", results);
-    for (let index = 0; index < 100; index++) memory.of("you").set("results", `${index}`, results);
+    memory.of("me").set("rows", "r", results);
+    for (let index = 0; index < 100; index++) memory.of("you").set("rows", `${index}`, results);
     const kept = [
-      memory.of("me").get("results", "r"),
-      memory.of("you").get("results", "99"),
-      memory.of("you").get("results", "0"),
+      memory.of("me").get("rows", "r"),
+      memory.of("you").get("rows", "99"),
+      memory.of("you").get("rows", "0"),
     ];
     expect(kept).toEqual([results, results, undefined]);
-  });
-
-  test("by default holds the summaries of 5,000 Runs of full size, twice over", () => {
-    const body = Buffer.from(JSON.stringify({ data: activeRun("r", { params }) }));
-    const { run, parts } = runResource("r").decode(body, 0);
-    const mine = new Memory(128 * 2 ** 20).of("me");
-    for (let index = 0; index < 10_000; index++)
-      mine.set("summary", `${index}`, { run, problemIds: parts.problemIds, seenAt: 0 });
-    expect(mine.get("summary", "0").problemIds).toHaveLength(100);
   });
 });

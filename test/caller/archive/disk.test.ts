@@ -12,6 +12,7 @@ import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
 import { runResource } from "../../../src/api/run.ts";
 import { Disk } from "../../../src/caller/archive/disk.ts";
+import { KeyFolder } from "../../../src/caller/archive/key-folder.ts";
 import { fakeAccount, runOf } from "../../support/account.ts";
 import { ROOT } from "../../support/command.ts";
 import { solverParams } from "../../support/fixtures.ts";
@@ -131,33 +132,39 @@ test("a disk that can't be written is one log line, and no failure", async () =>
 const diskAt = (root, maxBytes) =>
   new Disk({ root, maxBytes, apiAddress: "https://api.example/v1", log: console });
 
-test("past its size the oldest files go, and nothing that isn't ours", async () => {
+test("past its size, the least recently used key's oldest files go, and nothing that isn't ours", async () => {
   const folder = newFolder();
   writeFileSync(`${folder}/notes.txt`, "x".repeat(50_000));
   utimesSync(`${folder}/notes.txt`, 0, 0);
-  const disk = diskAt(folder, 10_000);
-  for (let index = 0; index < 30; index++) {
-    const { run } = runResource(`r${index}`).decode(
-      Buffer.from(JSON.stringify({ data: runOf(`r${index}`, "+").run })),
-      0,
-    );
-    disk.of(KEY).add(run, []);
-    await disk.flush();
-    // Files written within one tick of the clock would be of one age.
-    for (const path of filesIn(folder)) utimesSync(path, 0, statSync(path).mtimeMs / 1000 - 1);
+  const disk = diskAt(folder, 20_000);
+  const [reader, idle, writer] = ["sair_reader", "sair_idle", KEY].map((key) => new KeyFolder(disk, key));
+  async function store(keyFolder, count) {
+    for (let index = 0; index < count; index++) {
+      const body = Buffer.from(JSON.stringify({ data: runOf(`r${index}`, "+").run }));
+      keyFolder.updateRun(`r${index}`, 0, () => ({
+        run: runResource(`r${index}`).decode(body, 0).run,
+        problemIds: [],
+      }));
+      await disk.close();
+      // Files written within one tick of the clock would be of one age.
+      for (const name of readdirSync(folder, { recursive: true }))
+        utimesSync(`${folder}/${name}`, 0, Math.max(statSync(`${folder}/${name}`).mtimeMs / 1000 - 1, 0));
+    }
   }
+  await store(reader, 5);
+  await store(idle, 15);
+  reader.markUsed();
+  await store(writer, 12);
   const bytes = filesIn(folder).reduce((sum, path) => sum + statSync(path).size, -50_000);
-  expect([bytes > 5_000, bytes <= 10_000]).toEqual([true, true]);
-  expect([await disk.of(KEY).read("r0"), (await disk.of(KEY).read("r29")).run.runId]).toEqual([
-    undefined,
-    "r29",
-  ]);
+  expect([bytes > 15_000, bytes <= 20_000]).toEqual([true, true]);
+  const kept = [reader.readRun("r0"), idle.readRun("r0"), idle.readRun("r14"), writer.readRun("r0")];
+  expect((await Promise.all(kept)).map(Boolean)).toEqual([true, false, true, true]);
 });
 
 test("a folder that was written in format 1 opens whole", async () => {
   const folder = newFolder();
   cpSync(`${ROOT}test/caller/archive/format-1`, folder, { recursive: true });
-  expect(await diskAt(folder, 1e6).of("sair_format_1").read("r")).toMatchObject({
+  expect(await new KeyFolder(diskAt(folder, 1e6), "sair_format_1").readRun("r")).toMatchObject({
     run: {
       runId: "r",
       status: "DONE",

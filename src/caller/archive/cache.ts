@@ -1,29 +1,27 @@
 import type { Problem, ResultRow } from "../../api/lists.ts";
-import type { Run } from "../../api/run.ts";
 import type { PartValues } from "../../api/run-parts.ts";
 import { heapBytesOf } from "../../base/heap-bytes.ts";
 
-export interface Kept {
+export interface Cached {
   solver: PartValues["solver"];
+  /** Of an active Run that is watched. A finished Run's are in its key's index. */
   problems: PartValues["problems"];
   problemSet: { problems: Problem[]; readAt: number };
-  results: { rows: ResultRow[]; stage: string };
-  /** `seenAt` is when the API last sent or listed the Run. */
-  summary: { run: Run; problemIds: string[]; seenAt: number };
+  /** A Run's results with their text, as of one stage of the Run. */
+  rows: { rows: ResultRow[]; stage: string };
 }
 
-export type Kind = keyof Kept;
+export type Kind = keyof Cached;
 
-/** In the order in which they are given up: what is large and seldom selected goes first. */
-const KINDS = ["solver", "problems", "problemSet", "results", "summary"] as const satisfies Kind[];
-/** The large kinds get only a part, so that a process that reads many Runs is not always at its bound. */
-const SHARES: Partial<Record<Kind, number>> = { solver: 1 / 8, problems: 1 / 8 };
+/** Each kind's share of CACHE_MAX_MB, in the order in which they make way for archives. */
+const SHARES: Record<Kind, number> = { solver: 1 / 8, problems: 1 / 8, rows: 1 / 4, problemSet: 1 / 4 };
+const KINDS = Object.keys(SHARES) as Kind[];
 const ENTRY_OVERHEAD_BYTES = 600;
 
-/** What one key has in memory. It has no way to name another key's. */
-export interface OwnMemory {
-  get<Which extends Kind>(kind: Which, id: string): Kept[Which] | undefined;
-  set<Which extends Kind>(kind: Which, id: string, value: Kept[Which]): void;
+/** What one key has cached. It has no way to name another key's. */
+export interface KeyCache {
+  get<Which extends Kind>(kind: Which, id: string): Cached[Which] | undefined;
+  set<Which extends Kind>(kind: Which, id: string, value: Cached[Which]): void;
   delete(kind: Kind, id: string): void;
   clear(): void;
 }
@@ -84,8 +82,9 @@ class Section {
   }
 }
 
-/** What all keys keep in memory, under one bound on size. */
-export class Memory {
+/** What all keys cache, in the memory that their archives leave free. */
+export class Cache {
+  #reservedBytes = 0;
   readonly #sections = Object.fromEntries(KINDS.map((kind) => [kind, new Section()])) as Record<
     Kind,
     Section
@@ -93,13 +92,13 @@ export class Memory {
 
   constructor(private readonly maxBytes: number) {}
 
-  of(owner: string): OwnMemory {
+  of(owner: string): KeyCache {
     const sections = this.#sections;
     return {
       get<Which extends Kind>(kind: Which, id: string) {
         const entry = sections[kind].find(owner, id);
         if (entry) entry.wasUsed = true;
-        return entry?.value as Kept[Which] | undefined;
+        return entry?.value as Cached[Which] | undefined;
       },
       set: (kind, id, value) =>
         this.#set(kind, { owner, id, value, bytes: ENTRY_OVERHEAD_BYTES + heapBytesOf(value) }),
@@ -114,14 +113,18 @@ export class Memory {
   #set(kind: Kind, entry: Entry): void {
     const section = this.#sections[kind];
     section.remove(section.find(entry.owner, entry.id));
-    if (entry.bytes > this.maxBytes) return;
+    const share = this.maxBytes * SHARES[kind];
+    if (entry.bytes > share) return;
     section.add(entry);
-    while (section.bytes > this.maxBytes * (SHARES[kind] ?? 1)) section.evictFor(entry.owner);
+    while (section.bytes > share) section.evictFor(entry.owner);
+    this.leaveFree(this.#reservedBytes, entry.owner);
+  }
+
+  /** Shrinks so that `bytes` of the bound are free for other use. `newcomer` is the key that needs the space. */
+  leaveFree(bytes: number, newcomer: string): void {
+    this.#reservedBytes = bytes;
     const sections = Object.values(this.#sections);
-    for (const lowest of sections) {
-      while (lowest.bytes > 0 && sections.reduce((sum, { bytes }) => sum + bytes, 0) > this.maxBytes) {
-        lowest.evictFor(entry.owner);
-      }
-    }
+    const isOver = () => sections.reduce((sum, section) => sum + section.bytes, bytes) > this.maxBytes;
+    for (const section of sections) while (section.bytes > 0 && isOver()) section.evictFor(newcomer);
   }
 }

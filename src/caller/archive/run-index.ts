@@ -1,0 +1,105 @@
+import type { Run } from "../../api/run.ts";
+import type { ProblemSnapshot } from "../../api/run-shape.ts";
+import { heapBytesOf } from "../../base/heap-bytes.ts";
+import type { RunResult } from "../../rules/run-result.ts";
+import type { StoredList, StoredRun } from "./stored-run.ts";
+
+/** A summary, its place in the list and its entry here. */
+const RUN_BYTES = 2_000;
+const PROBLEM_BYTES = 16;
+const RESULT_BYTES = 88;
+
+/** A finished Run, as memory holds it. */
+export interface ArchivedRun {
+  run: Run;
+  problemIds: string[];
+  /** Shared with other Runs, so each has the `position` of the first Run that had it. */
+  snapshots: ProblemSnapshot[] | undefined;
+  results?: RunResult[];
+  /** When results that contradict the summary are to be read again. */
+  rereadAt?: number;
+  /** When the API last sent or listed it. */
+  seenAt: number;
+  /** It has answered 404, or a page has omitted it, so it must be read before it is served again. */
+  mayBeRemoved?: boolean;
+}
+
+export function problemsOf({ snapshots }: ArchivedRun): ProblemSnapshot[] | undefined {
+  return snapshots?.map((snapshot, position) => ({ ...snapshot, position }));
+}
+
+const bytesOf = (archived: ArchivedRun | undefined) =>
+  archived
+    ? RUN_BYTES + PROBLEM_BYTES * archived.problemIds.length + RESULT_BYTES * (archived.results?.length ?? 0)
+    : 0;
+
+/** One key's archive in memory. It is evicted whole or not at all, so no question has to read a part of it again. */
+export class RunIndex {
+  list: StoredList | undefined;
+  markedUsedAt = 0;
+  #bytes = 0;
+  readonly #runs = new Map<string, ArchivedRun>();
+  /** By problem id. A custom problem that was edited has several. */
+  readonly #snapshots = new Map<string, ProblemSnapshot[]>();
+  readonly #policies = new Map<string, ProblemSnapshot["proofPolicy"]>();
+
+  get bytes(): number {
+    return RUN_BYTES + this.#bytes + 80 * (this.list?.ids.length ?? 0);
+  }
+
+  get(runId: string): ArchivedRun | undefined {
+    return this.#runs.get(runId);
+  }
+
+  add({ run, problemIds, problems }: StoredRun, seenAt: number): ArchivedRun {
+    const snapshots = problems && this.#shared(problems);
+    const archived = {
+      run,
+      problemIds: snapshots?.map(({ problemId }) => problemId) ?? problemIds,
+      snapshots,
+      seenAt,
+    };
+    this.delete(run.askedId);
+    this.#runs.set(run.askedId, archived);
+    this.#bytes += bytesOf(archived);
+    return archived;
+  }
+
+  setResults(archived: ArchivedRun, results: RunResult[], rereadAt: number | undefined): void {
+    this.#bytes -= bytesOf(archived);
+    for (const result of results) {
+      result.run = archived.run;
+      // The Run's own string, so that the row's copy can be freed.
+      const problemId = archived.problemIds[result.index];
+      if (problemId === result.problemId) result.problemId = problemId;
+    }
+    Object.assign(archived, { results, rereadAt });
+    this.#bytes += bytesOf(archived);
+  }
+
+  delete(runId: string): void {
+    this.#bytes -= bytesOf(this.#runs.get(runId));
+    this.#runs.delete(runId);
+  }
+
+  #shared(problems: ProblemSnapshot[]): ProblemSnapshot[] {
+    const policies = new Map(problems.map(({ proofPolicy }) => [proofPolicy, proofPolicy]));
+    for (const policy of policies.keys()) {
+      const text = JSON.stringify(policy);
+      if (!this.#policies.has(text))
+        this.#bytes += heapBytesOf([text, this.#policies.set(text, policy) && policy]);
+      policies.set(policy, this.#policies.get(text) ?? policy);
+    }
+    return problems.map((problem) => {
+      const snapshot = { ...problem, proofPolicy: policies.get(problem.proofPolicy) ?? problem.proofPolicy };
+      const versions = this.#snapshots.get(problem.problemId) ?? [];
+      const known = versions.find((version) => COMPARED.every((field) => version[field] === snapshot[field]));
+      if (known) return known;
+      this.#snapshots.set(problem.problemId, [...versions, snapshot]);
+      this.#bytes += heapBytesOf({ ...snapshot, proofPolicy: null });
+      return snapshot;
+    });
+  }
+}
+
+const COMPARED = ["isCustom", "lhsName", "lhsText", "rhsName", "rhsText", "proofPolicy"] as const;

@@ -1,0 +1,63 @@
+import { isFinished, type Run } from "../../api/run.ts";
+import { type Attempt, attemptsInSummary, attemptsOf, type RunAttempts } from "../../rules/attempts.ts";
+import type { RunResult } from "../../rules/run-result.ts";
+import { usableResults } from "../results-loader.ts";
+import { explained, unreadable } from "./cost.ts";
+import { BATCH_SIZE, type Scan } from "./scan.ts";
+
+/** Each Run's results, in the same order. Those that the archive lacks are read in batches, and any failure is final. */
+export async function readResults(scan: Scan, runs: readonly Run[]): Promise<RunResult[][]> {
+  const { operation, results: loader, runs: runLoader } = scan.tools;
+  const found = runs.map((run) => usableResults(runLoader.archived(run.askedId), run));
+  const lacking = [...runs.entries()].filter(([index]) => !found[index]);
+  for (let start = 0; start < lacking.length; start += BATCH_SIZE) {
+    const reads = lacking.slice(start, start + BATCH_SIZE).map(async ([index, run]) => {
+      found[index] = await loader.load(run).catch((error: Error) => {
+        throw unreadable(run.askedId, error, Date.parse(run.createdAt) + 1);
+      });
+    });
+    await Promise.allSettled(reads);
+    await Promise.all(reads);
+    await operation.caller().archive.written();
+  }
+  return found as RunResult[][];
+}
+
+/** What these Runs did with their problems, leaving out each Run that has none of `problemIds`. */
+export async function readAttempts(
+  scan: Scan,
+  runs: readonly Run[],
+  problemIds: ReadonlySet<string> | undefined,
+  mayUseSummary: boolean,
+): Promise<RunAttempts<Attempt>[]> {
+  try {
+    const parts = runs.map((run) => scan.tools.runs.part(run.askedId, "problemIds"));
+    const idsByRun = parts.some((part) => part instanceof Promise)
+      ? await Promise.all(parts)
+      : (parts as string[][]);
+    const touched = runs.flatMap((run, index) => {
+      const ids = idsByRun[index] as string[];
+      if (problemIds && !ids.some((id) => problemIds.has(id))) return [];
+      const isEmpty = run.progress.completedProblems === 0;
+      const known = isEmpty
+        ? attemptsOf(run, ids, [])
+        : mayUseSummary
+          ? attemptsInSummary(run, ids)
+          : undefined;
+      return { run, ids, known };
+    });
+    const unknown = touched.filter(({ known }) => !known);
+    const results = await readResults(
+      scan,
+      unknown.map(({ run }) => run),
+    );
+    for (const [index, one] of unknown.entries())
+      one.known = attemptsOf(one.run, one.ids, results[index] ?? []);
+    return touched.map(({ known }) => known as RunAttempts);
+  } catch (error) {
+    throw await explained(scan, error);
+  }
+}
+
+/** Whether a Run can have solved anything. */
+export const mayHaveSolved = (run: Run) => !isFinished(run) || run.summary.accepted > 0;
