@@ -3,17 +3,18 @@ import { Cancellation, sleep } from "../base/cancellation.ts";
 import { Fault, isFault } from "../base/fault.ts";
 import type { ApiOutcome, Metrics } from "../base/metrics.ts";
 import type { Pools } from "../limits/pools.ts";
+import type { Answer, NoAnswer } from "./answer.ts";
 import { unreachable } from "./connection-faults.ts";
 import type { ProxySettings } from "./connections.ts";
 import { type RateLimit, rateLimitOf } from "./rate-limit.ts";
 import { outcomeUnknown, refusalIn, timedOut } from "./refusals.ts";
 import type { Resource } from "./resource.ts";
 import { dataDecoder } from "./shapes.ts";
-import { type Answer, type NoAnswer, Transport } from "./transport.ts";
+import { Transport } from "./transport.ts";
 
 const RETRY_WAITS_MS = [150, 500];
-/** From 520 on they are Cloudflare's words for a failing origin. */
-const PASSING_STATUSES = [502, 503, 504, 520, 521, 522, 523, 524];
+/** 520 to 524 are how Cloudflare reports a failing origin. */
+const TRANSIENT_STATUSES = [502, 503, 504, 520, 521, 522, 523, 524];
 
 export interface NewRun {
   solverCode: string;
@@ -24,7 +25,7 @@ export interface NewRun {
 
 /** Follows the tries of one read. */
 export interface Tries {
-  /** Called as a try goes out. Its result hears how the try ended. */
+  /** Called as a try goes out. The function that it returns is called when that try ends. */
   begin(): (answered: { status: number; rateLimit: RateLimit } | undefined) => void;
   mayRetry(): boolean;
 }
@@ -101,16 +102,16 @@ export class ApiClient {
   }
 
   #interpret<Value>(resource: Resource<Value>, outcome: Answer | NoAnswer, key: string): Value | Fault {
-    const value = valueIn(outcome, resource, key);
+    const value =
+      "failure" in outcome
+        ? unreachable(outcome, this.#transport.isProxied)
+        : valueIn(outcome, resource, key);
     this.options.metrics.apiCall(resource.route, value instanceof Fault ? outcomeOf(value) : "ok");
     return value;
   }
 }
 
-function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, key: string): Value | Fault {
-  if ("failure" in outcome) {
-    return outcome.failure instanceof Fault ? outcome.failure : unreachable(outcome.failure);
-  }
+function valueIn<Value>(outcome: Answer, resource: Resource<Value>, key: string): Value | Fault {
   if (outcome.status >= 300) return refusalIn(outcome, key, resource.route);
   try {
     if (outcome.body instanceof Fault) throw outcome.body;
@@ -124,7 +125,7 @@ function valueIn<Value>(outcome: Answer | NoAnswer, resource: Resource<Value>, k
 
 function isWorthRetrying({ code, retryable, details: { upstreamStatus, retryAt } }: Fault): boolean {
   if (code !== "UPSTREAM_UNAVAILABLE" || !retryable || retryAt !== undefined) return false;
-  return upstreamStatus === undefined || PASSING_STATUSES.includes(upstreamStatus);
+  return upstreamStatus === undefined || TRANSIENT_STATUSES.includes(upstreamStatus);
 }
 
 function mayHaveCreated(outcome: Answer | NoAnswer): boolean {

@@ -1,8 +1,8 @@
-import type { Answer } from "./transport.ts";
+import type { Answer } from "./answer.ts";
 
 /** A header that points further ahead than this is in some other unit, and is ignored. */
 const FURTHEST_MS = 35 * 24 * 3_600_000;
-/** How far two honest readings of one moment can differ, with headers in whole seconds. */
+/** How far two readings of one moment can differ, with headers in whole seconds. */
 export const CLOCK_SLACK_MS = 2_000;
 
 /** What one answer says about the key's call budget. Times are epoch milliseconds on our own clock. */
@@ -34,7 +34,7 @@ function dateIn(header: Header): number {
   return typeof header === "string" && header.endsWith("GMT") ? Date.parse(header) : Number.NaN;
 }
 
-/** How far the API's clock is ahead of ours. Its `Date` is cut to the second, so a little behind is level. */
+/** How far the API's clock is ahead of ours. Its `Date` is rounded down to a second, so a small lag counts as 0. */
 export function clockLeadOf(date: Header, receivedAt: number): number {
   const lead = dateIn(date) - receivedAt;
   return lead > 0 || lead < -CLOCK_SLACK_MS ? lead : 0;

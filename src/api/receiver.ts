@@ -1,23 +1,23 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { brotliDecompressSync, gunzipSync } from "node:zlib";
-import type { Dispatcher } from "undici";
+import type { Dispatcher } from "undici/index.js";
 import type { Cancellation } from "../base/cancellation.ts";
 import type { Fault } from "../base/fault.ts";
 import type { Claim } from "../limits/capacity.ts";
 import { KIB, LIMITS, MIB } from "../limits/limits.ts";
+import type { Answer, NoAnswer } from "./answer.ts";
 import { clockLeadOf } from "./rate-limit.ts";
 import { invalidResponse } from "./shapes.ts";
-import type { Answer, NoAnswer } from "./transport.ts";
 
 const DECOMPRESSORS = new Map([
   ["gzip", gunzipSync],
   ["br", brotliDecompressSync],
 ]);
-/** An answer up to this size needs no room of its own: the bound on calls in flight covers it. */
+/** An answer up to this size claims no memory: the limit on calls in flight bounds them all. */
 const SMALL_BYTES = 16 * KIB;
 const USUAL_LARGE_BYTES = 640 * KIB;
 
-/** Collects one answer. A large one waits in the socket, where it costs no memory of ours, until there is room. */
+/** Collects one answer. A large one is left unread in its socket until the pool has memory for it. */
 export class Receiver implements Dispatcher.DispatchHandler {
   #controller: Dispatcher.DispatchController | undefined;
   readonly #head = {
@@ -68,7 +68,7 @@ export class Receiver implements Dispatcher.DispatchHandler {
     } else if (this.#size > this.#claimedBytes) {
       this.#memory?.set(this.#size);
     } else if (this.#size > SMALL_BYTES && !this.#memory) {
-      this.#makeRoom(controller);
+      this.#reserveMemory(controller);
     }
   }
 
@@ -84,16 +84,16 @@ export class Receiver implements Dispatcher.DispatchHandler {
     this.#finish({ failure, wasSent: this.#controller !== undefined });
   }
 
-  /** For the whole answer at once: answers that each held a part could wait for one another for ever. */
-  #makeRoom(controller: Dispatcher.DispatchController): void {
+  /** For the whole answer at once. Answers that each held a part of what they need could deadlock. */
+  #reserveMemory(controller: Dispatcher.DispatchController): void {
     const length = Number(this.#head.headers["content-length"]);
     if (length === this.#size) return;
     this.#memory = this.claimMemory?.();
     this.#claimedBytes = Math.min(length || USUAL_LARGE_BYTES, LIMITS.apiAnswerBytes);
-    const room = this.#memory?.add(this.#claimedBytes);
-    if (!room) return;
+    const waiting = this.#memory?.add(this.#claimedBytes);
+    if (!waiting) return;
     controller.pause();
-    room.then(
+    waiting.then(
       () => (this.#isDone ? this.#memory?.set(0) : controller.resume()),
       () => {},
     );
@@ -118,7 +118,7 @@ function decompress(body: Buffer, encoding: string | undefined): Buffer | Fault 
   if (!decompressor) return body;
   try {
     const plain = decompressor(body, { maxOutputLength: LIMITS.apiAnswerBytes, chunkSize: 64 * KIB });
-    // A short result is a view of zlib's whole working buffer, which a kept Run would pin uncounted.
+    // A short result is a view of zlib's whole working buffer, which a cached Run would keep alive uncounted.
     return plain.length < plain.buffer.byteLength ? Buffer.from(plain) : plain;
   } catch (error) {
     return error instanceof RangeError ? tooLarge() : invalidResponse("could not be decompressed");

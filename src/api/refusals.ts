@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { Fault, type FaultCode, isFault } from "../base/fault.ts";
 import type { ApiRoute } from "../base/metrics.ts";
+import type { Answer } from "./answer.ts";
 import { rateLimitOf } from "./rate-limit.ts";
-import type { Answer } from "./transport.ts";
 
 const MAX_QUOTED_LENGTH = 300;
 /** Anything shorter is a typo, and blanking it out would only garble the API's words. */
@@ -31,11 +31,17 @@ const MEANINGS: Record<number, Meaning> = {
 };
 
 /** These mean the same whether the API or something in front of it sends them. */
-const PLAIN_STATUSES = [401, 413, 429];
+const PLAIN_STATUSES = [413, 429];
+const UNEXPLAINED_401: Meaning = [
+  "UNAUTHENTICATED",
+  "The answer had status 401, but was not in the API's format, so it may be from a proxy or firewall. " +
+    "If the key is right, tell whoever runs this gateway to check SAIR_API_URL and HTTPS_PROXY.",
+];
 
 function meaningOf(status: number, isEnveloped: boolean, route: ApiRoute): Meaning {
   if (status === 404 && isEnveloped && (route === "usage" || route === "history"))
     return ["NOT_FOUND", "The API says that the Stage 2 competition is unavailable."];
+  if (status === 401 && !isEnveloped) return UNEXPLAINED_401;
   if (status >= 500)
     return ["UPSTREAM_UNAVAILABLE", `The API failed with status ${status}. Try again shortly.`];
   if (status >= 400 && (isEnveloped || PLAIN_STATUSES.includes(status))) {

@@ -16,7 +16,7 @@ export interface Run extends Omit<Summary, "status"> {
   askedId: string;
 }
 
-/** One answer of the API. It holds all of that answer's bytes, so nothing keeps it for long. */
+/** One answer of the API. It holds all of that answer's bytes, so don't hold on to it. */
 export interface RunAnswer {
   run: Run;
   parts: RunParts;

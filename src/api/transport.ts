@@ -1,8 +1,7 @@
-import type { IncomingHttpHeaders } from "node:http";
 import type { Cancellation } from "../base/cancellation.ts";
-import type { Fault } from "../base/fault.ts";
 import { VERSION } from "../base/version.ts";
 import type { Capacity } from "../limits/capacity.ts";
+import type { Answer, NoAnswer } from "./answer.ts";
 import { Connections, type ProxySettings } from "./connections.ts";
 import { Receiver } from "./receiver.ts";
 import { PLAYGROUND_PATH } from "./resource.ts";
@@ -18,24 +17,6 @@ export type ApiRequest = { path: string; key: string } & (
   | { method: "GET"; body?: never }
   | { method: "POST"; body?: string }
 );
-
-export interface Answer {
-  status: number;
-  headers: IncomingHttpHeaders;
-  /** Decompressed, or the reason why it can't be read. The status holds either way. */
-  body: Buffer | Fault;
-  sentAt: number;
-  /** How far the API's clock is ahead of ours. */
-  clockLead: number;
-  /** When the headers came. */
-  receivedAt: number;
-}
-
-export interface NoAnswer {
-  failure: Error;
-  /** False only when no byte of the request can have left this process. */
-  wasSent: boolean;
-}
 
 /** Sends one request. It never retries and follows no redirect, which could carry the key to another host. */
 export class Transport {
@@ -53,6 +34,11 @@ export class Transport {
     this.#basePath = apiUrl.pathname.replace(/\/+$/, "") + PLAYGROUND_PATH;
   }
 
+  /** Whether requests go through HTTPS_PROXY. It is known once one has been sent. */
+  get isProxied(): boolean {
+    return this.#connections.reads.isProxied && this.#connections.writes.isProxied;
+  }
+
   send({ method, path, key, body }: ApiRequest, cancellation: Cancellation): Promise<Answer | NoAnswer> {
     const isRead = method === "GET";
     const headers = [
@@ -61,7 +47,7 @@ export class Transport {
       ...(body === undefined ? READ_HEADERS : WRITE_HEADERS),
     ];
     return new Promise((resolve) => {
-      // A write's answer never waits for room: it is the only news of what was spent.
+      // A write's answer never waits for memory: a timeout would leave a paid Run in doubt.
       const claimMemory = isRead ? () => this.arrivingBytes.claim(key, cancellation) : undefined;
       this.#connections[isRead ? "reads" : "writes"].dispatch(
         {

@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import dns from "node:dns";
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
 import tls from "node:tls";
@@ -114,25 +113,45 @@ test("reads share a tunnel, each write has a new one, and the proxy sees no key"
   await expect.poll(() => proxy.open.size).toBe(0);
 });
 
-test("through a SOCKS proxy too, each write has a new connection", async () => {
-  const targets = [];
-  const { query, api } = await behindProxy({
-    async settings(_, apiPort) {
-      const { port } = await listening(
-        createTcpServer(async (socket) => {
-          await once(socket, "data");
-          socket.write(Buffer.from([5, 0]));
-          targets.push(`${(await once(socket, "data"))[0].subarray(5, -2)}`);
-          socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
-          join(socket, apiPort);
-        }),
-      );
-      return { HTTPS_PROXY: `socks5://127.0.0.1:${port}` };
-    },
+test("a proxy's user needs no password", async () => {
+  const { query, tunnels } = await behindProxy({
+    settings: (address) => ({ HTTPS_PROXY: `token@${address}` }),
   });
-  for (const text of [USAGE, CREATE, CREATE]) expect(codesOf(await query(text))).toEqual([]);
-  expect([api.calls.length, targets]).toEqual([3, [HOST, HOST, HOST]]);
+  expect(codesOf(await query(USAGE))).toEqual([]);
+  expect(tunnels[0].headers["proxy-authorization"]).toBe(`Basic ${btoa("token:")}`);
 });
+
+/** Settings for a SOCKS proxy that wants the login "m e" and "p@ss", unless it `isOpen`. */
+const socks =
+  (prefix, { isOpen = false, reply = 0, targets = [] } = {}) =>
+  async (_, apiPort) => {
+    const { port } = await listening(
+      createTcpServer(async (socket) => {
+        const next = () => new Promise((resolve) => socket.once("data", resolve));
+        const offersLogin = (await next()).subarray(2).includes(2);
+        if (!isOpen && !offersLogin) return socket.end(Buffer.from([5, 255]));
+        socket.write(Buffer.from([5, isOpen ? 0 : 2]));
+        if (!isOpen) socket.write(Buffer.from([1, `${await next()}` === "\x01\x03m e\x04p@ss" ? 0 : 1]));
+        targets.push(`${(await next()).subarray(5, -2)}`);
+        socket.write(Buffer.from([5, reply, 0, 1, 0, 0, 0, 0, 0, 0]));
+        if (reply === 0) join(socket, apiPort);
+      }),
+    );
+    return { HTTPS_PROXY: `${prefix}127.0.0.1:${port}` };
+  };
+
+test.each([
+  ["socks5://", true],
+  ["socks5h://m%20e:p%40ss@", false],
+])(
+  "through %s too, each write has a new connection, and the proxy resolves the name",
+  async (prefix, isOpen) => {
+    const targets = [];
+    const { query, api } = await behindProxy({ settings: socks(prefix, { isOpen, targets }) });
+    for (const text of [USAGE, CREATE, CREATE]) expect(codesOf(await query(text))).toEqual([]);
+    expect([api.calls.length, targets]).toEqual([3, [HOST, HOST, HOST]]);
+  },
+);
 
 test.each([
   [HOST, 0],
@@ -164,8 +183,28 @@ test.each([
   ["asks for a password", { onTunnel: refusal(407) }, /status 407.*password in HTTPS_PROXY/, false],
   ["forbids the host", { onTunnel: refusal(403) }, /status 403.*NO_PROXY/, false],
   ["can't reach the API", { onTunnel: refusal(502) }, /proxy could not reach the API/, true],
-  ["hangs up", { onTunnel: (socket) => socket.destroy() }, /connection to the proxy failed/, true],
+  ["hangs up", { onTunnel: (socket) => socket.destroy() }, /through the proxy failed.*HTTPS_PROXY/, true],
   ["is down", { settings: () => ({ HTTPS_PROXY: NOWHERE }) }, /proxy failed \(ECONNREFUSED\)/, true],
+  ["is SOCKS, and wants a login", { settings: socks("socks5://") }, /password in HTTPS_PROXY/, false],
+  ["is SOCKS, and refuses it", { settings: socks("socks5://me:no@") }, /password in HTTPS_PROXY/, false],
+  [
+    "is SOCKS, and can't reach the API",
+    { settings: socks("socks5://", { isOpen: true, reply: 4 }) },
+    /through the proxy failed.*HTTPS_PROXY/,
+    true,
+  ],
+  [
+    "is SOCKS, and is down",
+    { settings: () => ({ HTTPS_PROXY: NOWHERE.replace("http", "socks5") }) },
+    /proxy failed \(ECONNREFUSED\).*HTTPS_PROXY/,
+    true,
+  ],
+  [
+    "is bypassed, and the API is down",
+    { settings: () => ({ NO_PROXY: HOST, SAIR_API_URL: `https://${HOST}:1` }) },
+    /^The connection to the API failed/,
+    true,
+  ],
   ["shows an untrusted certificate", { isTrusted: false }, /NODE_EXTRA_CA_CERTS/, false],
   [
     "is not used, and the certificate is untrusted",
