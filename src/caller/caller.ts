@@ -3,12 +3,12 @@ import { isPrivate, type Resource } from "../api/resource.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import { isFault } from "../base/fault.ts";
 import type { Metrics } from "../base/metrics.ts";
-import { LIMITS } from "../limits/limits.ts";
 import type { Archive } from "./archive/archive.ts";
 import type { CallBudget } from "./call-budget.ts";
 import type { Created, Intent, Ledger, Submission } from "./creations/creations.ts";
 import type { NewRuns } from "./creations/new-runs.ts";
-import { type QueueServices, ReadQueue } from "./read-queue.ts";
+import { type QueuedRead, type QueueServices, ReadQueue } from "./read-queue.ts";
+import type { RetryAllowance } from "./retry-allowance.ts";
 import { SharedReads } from "./shared-reads.ts";
 import { Watchers } from "./watch/watchers.ts";
 
@@ -24,6 +24,7 @@ export interface CallerServices extends QueueServices {
 /** What a key has from one operation to the next. */
 export interface KeyState {
   budget: CallBudget;
+  retries: RetryAllowance;
   newRuns: NewRuns;
   archive: Archive;
   ledger: Ledger;
@@ -34,9 +35,9 @@ export interface Reader {
   cancellation: Cancellation;
   /** Whether the call comes out of the watchers' half of the budget. */
   isWatcher: boolean;
-  /** Whether it is one of its operation's first reads. */
+  /** Whether it is one of its operation's first reads, which go ahead of the rest. */
   isEarly: boolean;
-  /** Reads share a call only with the same stage, so that none joins a call from before what it knows. */
+  /** Only reads of the same stage share a call. Otherwise a finished Run could get results from before its end. */
   stage?: string;
 }
 
@@ -46,13 +47,12 @@ export class Caller {
   readonly newRuns: NewRuns;
   readonly #key: string;
   readonly #budget: CallBudget;
+  readonly #retries: RetryAllowance;
   readonly #ledger: Ledger;
   readonly #reads: SharedReads;
   readonly #queue: ReadQueue;
   #watchers: Watchers | undefined;
   #hasBeenAccepted = false;
-  /** Each success earns one back, so an API that is down is not called three times as often. */
-  #retriesLeft: number = LIMITS.retriesPerKey;
 
   constructor(
     key: string,
@@ -60,9 +60,13 @@ export class Caller {
     private readonly services: CallerServices,
   ) {
     this.#key = key;
-    ({ budget: this.#budget, ledger: this.#ledger, archive: this.archive, newRuns: this.newRuns } = state);
-    this.#reads = new SharedReads(services.metrics);
+    this.archive = state.archive;
+    this.newRuns = state.newRuns;
+    this.#budget = state.budget;
+    this.#retries = state.retries;
+    this.#ledger = state.ledger;
     this.#queue = new ReadQueue(key, this.#budget, services);
+    this.#reads = new SharedReads(this.#queue, services.metrics);
   }
 
   get watchers(): Watchers {
@@ -82,25 +86,24 @@ export class Caller {
   /** Always from the API. */
   read<Value>(resource: Resource<Value>, reader: Reader): Promise<Value> {
     const name = reader.stage ? `${resource.path} ${reader.stage}` : resource.path;
-    return this.#reads.join(name, reader.cancellation, (flight, isCurrent) =>
-      this.#queue.run(flight, reader.isEarly, async () => {
-        try {
-          const value = await this.services.api.read(resource, this.#key, flight, this.#triesFor(reader));
-          this.#hasBeenAccepted = true;
-          if (this.#retriesLeft < LIMITS.retriesPerKey) this.#retriesLeft++;
-          this.archive.onAnswer(resource, value);
-          // Watchers hear of every answer, not only of their own polls: it has been paid for.
-          if (isCurrent()) this.#watchers?.publish(resource, value);
-          return value;
-        } catch (error) {
-          this.#onError(error, resource);
-          throw error;
-        }
-      }),
-    );
+    return this.#reads.join(name, reader, async (flight, isCurrent) => {
+      try {
+        const tries = this.#triesFor(flight, reader.isWatcher);
+        const value = await this.services.api.read(resource, this.#key, flight.cancellation, tries);
+        this.#hasBeenAccepted = true;
+        this.#retries.noteSuccess();
+        this.archive.onAnswer(resource, value);
+        // Watchers get every answer, not only those to their own polls, which saves them a call.
+        if (isCurrent()) this.#watchers?.publish(resource, value);
+        return value;
+      } catch (error) {
+        this.#onError(error, resource);
+        throw error;
+      }
+    });
   }
 
-  /** Goes round the key's queue and its budget, which are about reads. */
+  /** The key's queue and call budget are for reads, so neither holds up a creation. */
   createRun(input: NewRun, intent: Intent, submission: Submission): Promise<Created> {
     return this.#ledger.once(input, intent, submission, async () => {
       const { api, pools, timeoutMs } = this.services;
@@ -134,7 +137,7 @@ export class Caller {
     }
   }
 
-  #triesFor({ isWatcher, isEarly }: Reader): Tries {
+  #triesFor(flight: QueuedRead, isWatcher: boolean): Tries {
     return {
       begin: () => {
         const spend = this.#budget.spend(isWatcher);
@@ -144,11 +147,7 @@ export class Caller {
           this.#watchers?.pacer.review();
         };
       },
-      mayRetry: () => {
-        if (this.#retriesLeft === 0 || !this.#queue.mayRetry(isEarly)) return false;
-        this.#retriesLeft--;
-        return true;
-      },
+      mayRetry: () => this.#queue.mayRetry(flight) && this.#retries.tryTake(),
     };
   }
 }

@@ -7,8 +7,7 @@ import { CallBudget } from "./call-budget.ts";
 import { Caller, type CallerServices, type KeyState } from "./caller.ts";
 import { Creations } from "./creations/creations.ts";
 import { NewRuns } from "./creations/new-runs.ts";
-
-type Standing = Pick<KeyState, "budget" | "newRuns">;
+import { RetryAllowance } from "./retry-allowance.ts";
 
 export interface Lease {
   caller: Caller;
@@ -16,12 +15,14 @@ export interface Lease {
 }
 
 /**
- * The only road to a key's state. A key with an operation under way is never evicted. When its last one ends
- * the key itself is forgotten, and what remains is filed under its SHA-256 digest.
+ * Hands out each key's state. A key with an operation under way is never evicted. When its last operation ends,
+ * the key itself is dropped, and its state is remembered under its SHA-256 digest.
  */
 export class Callers {
-  readonly #active = busyTable<{ caller: Caller; standing: Standing; leases: number }>();
-  readonly #idle = new LRUCache<string, Standing>({ max: LIMITS.idleKeys });
+  readonly #active = busyTable<{ caller: Caller; state: KeyState; leases: number }>();
+  readonly #idle = new LRUCache<string, Pick<KeyState, "budget" | "newRuns">>({ max: LIMITS.idleKeys });
+  /** During an outage made-up keys spend retries too. In `#idle`, they would evict real keys' budgets. */
+  readonly #idleRetries = new LRUCache<string, RetryAllowance>({ max: LIMITS.idleKeys });
   readonly #creations: Creations;
   readonly #archives: Archives;
 
@@ -47,23 +48,29 @@ export class Callers {
       release: () => {
         if (--active.leases > 0) return;
         delete this.#active[owner];
-        // Made-up keys have nothing to remember, and so can't push out those that do.
-        const { budget, newRuns } = active.standing;
-        if (budget.window || budget.isSpent || newRuns.ids.length > 0) this.#idle.set(owner, active.standing);
+        this.#remember(owner, active.state);
       },
     };
   }
 
   #activate(owner: string, key: string) {
-    const standing = this.#idle.get(owner) ?? { budget: new CallBudget(), newRuns: new NewRuns() };
-    const state = {
-      budget: standing.budget,
-      newRuns: standing.newRuns,
+    const idle = this.#idle.get(owner);
+    const state: KeyState = {
+      budget: idle?.budget ?? new CallBudget(),
+      newRuns: idle?.newRuns ?? new NewRuns(),
+      retries: this.#idleRetries.get(owner) ?? new RetryAllowance(),
       archive: this.#archives.open(owner, key),
       ledger: this.#creations.of(owner),
     };
-    const active = { caller: new Caller(key, state, this.services), standing, leases: 0 };
+    const active = { caller: new Caller(key, state, this.services), state, leases: 0 };
     this.#active[owner] = active;
     return active;
+  }
+
+  /** Only state that differs from a new key's is worth a place, so a key that the API refuses takes none. */
+  #remember(owner: string, { budget, newRuns, retries }: KeyState): void {
+    if (budget.window || budget.isSpent || newRuns.ids.length > 0) this.#idle.set(owner, { budget, newRuns });
+    if (retries.isFull) this.#idleRetries.delete(owner);
+    else this.#idleRetries.set(owner, retries);
   }
 }

@@ -1,12 +1,11 @@
 import { Cancellation } from "../base/cancellation.ts";
 import { type Fault, isFault } from "../base/fault.ts";
-import { WaitingLine } from "../base/waiting-line.ts";
 import { overloaded } from "../limits/capacity.ts";
 import { LIMITS } from "../limits/limits.ts";
 import type { Pools } from "../limits/pools.ts";
 import { type CallBudget, outOfCalls } from "./call-budget.ts";
 
-/** A read that is sent on the stroke of the reset can still land in the old window. */
+/** A read that is sent exactly at the reset can still be counted in the old window. */
 const AFTER_RESET_MS = 250;
 
 export interface QueueServices {
@@ -14,11 +13,23 @@ export interface QueueServices {
   timeoutMs: number;
 }
 
-/** Holds back one key's reads until the key has a place in flight, the budget a call, and the process room. */
+export interface QueuedRead {
+  /** The queue refuses a read by cancelling it. */
+  cancellation: Cancellation;
+  /** An operation's first reads go ahead of the rest, so that a long scan holds up no small query. */
+  isEarly: boolean;
+}
+
+/** Waiting reads in order of arrival, each with the function that lets it go on. */
+type Line = Map<QueuedRead, () => void>;
+
+/** Holds back one key's reads until its limit on reads in flight, its call budget and the shared pool allow them. */
 export class ReadQueue {
   #inFlight = 0;
   #answers = 0;
-  #waiting: { early: WaitingLine; late: WaitingLine; unsent: Set<Cancellation> } | undefined;
+  #lines: { early: Line; late: Line } | undefined;
+  /** Those in the lines, and those that have left them and wait for the shared pool. */
+  #unsent: Set<QueuedRead> | undefined;
   #resetTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -31,37 +42,42 @@ export class ReadQueue {
     this.#answers++;
   }
 
-  /** Whether the budget has a call for one of the reads in flight to try again. */
-  mayRetry(isEarly: boolean): boolean {
+  /** Whether the budget has a call for a read in flight to try again. */
+  mayRetry({ isEarly }: QueuedRead): boolean {
     return !this.budget.holdFor(isEarly, this.#inFlight - 1);
   }
 
   /** Fails every read that has not been sent. */
   refuseUnsent(fault: Fault): void {
-    const waiting = this.#waiting;
-    // The lines first, or each read that gives up its place would let the next one through.
-    waiting?.early.refuseAll(fault);
-    waiting?.late.refuseAll(fault);
-    for (const flight of waiting?.unsent ?? []) flight.cancel(fault);
+    for (const read of this.#unsent ?? []) read.cancellation.cancel(fault);
   }
 
-  /** An operation's early reads go ahead of the rest, so that a long scan holds up no small query. */
-  async run<Value>(flight: Cancellation, isEarly: boolean, read: () => Promise<Value>): Promise<Value> {
-    if (!this.#waiting?.unsent.size && this.#hasPlace() && !this.budget.holdFor(isEarly, this.#inFlight)) {
+  /** Makes a read early, because a small query now waits for it too. */
+  promote(read: QueuedRead): void {
+    read.isEarly = true;
+    const proceed = this.#lines?.late.get(read);
+    if (!proceed) return;
+    this.#lines?.late.delete(read);
+    this.#lines?.early.set(read, proceed);
+    this.#admit();
+  }
+
+  async run<Value>(read: QueuedRead, send: () => Promise<Value>): Promise<Value> {
+    if (!this.#unsent?.size && this.#hasFreeSlot() && !this.budget.holdFor(read.isEarly, this.#inFlight)) {
       this.#inFlight++;
     } else {
-      await this.#waitInLine(flight, isEarly);
+      await this.#waitInLine(read);
     }
     const { pools, timeoutMs } = this.services;
     const call = new Cancellation();
     const answersBefore = this.#answers;
     try {
-      const room = pools.callsInFlight.claim(this.key, call).add(1, timeoutMs, flight);
-      if (room) await this.#whileUnsent(flight, room);
-      if (flight.reason) throw flight.reason;
-      return await read();
+      const waiting = pools.callsInFlight.claim(this.key, call).add(1, timeoutMs, read.cancellation);
+      if (waiting) await this.#whileUnsent(read, waiting);
+      if (read.cancellation.reason) throw read.cancellation.reason;
+      return await send();
     } catch (error) {
-      // A whole deadline has passed with no answer for this key, so those in line would only wait out their own.
+      // A whole deadline has passed with no answer for this key, so the waiting reads would only time out too.
       const isSilent = this.#answers === answersBefore;
       if (isSilent && isFault(error, "UPSTREAM_TIMEOUT", "OVERLOADED")) this.refuseUnsent(error);
       throw error;
@@ -72,52 +88,57 @@ export class ReadQueue {
     }
   }
 
-  #hasPlace(): boolean {
+  #hasFreeSlot(): boolean {
     return this.#inFlight < LIMITS.readsInFlightPerKey;
   }
 
-  #lines() {
-    this.#waiting ??= { early: new WaitingLine(), late: new WaitingLine(), unsent: new Set() };
-    return this.#waiting;
-  }
-
-  #waitInLine(flight: Cancellation, isEarly: boolean): Promise<void> {
-    const { early, late, unsent } = this.#lines();
-    if (unsent.size >= LIMITS.readsQueuedPerKey) throw overloaded();
-    const turn = this.#whileUnsent(flight, (isEarly ? early : late).wait(flight));
+  #waitInLine(read: QueuedRead): Promise<void> {
+    if ((this.#unsent?.size ?? 0) >= LIMITS.readsQueuedPerKey) throw overloaded();
+    this.#lines ??= { early: new Map(), late: new Map() };
+    const { early, late } = this.#lines;
+    const turn = new Promise<void>((resolve, reject) => {
+      (read.isEarly ? early : late).set(read, resolve);
+      read.cancellation.onCancel((reason) => {
+        if (early.delete(read) || late.delete(read)) reject(reason);
+      });
+    });
+    const waiting = this.#whileUnsent(read, turn);
     this.#admit();
-    return turn;
+    return waiting;
   }
 
-  async #whileUnsent(flight: Cancellation, wait: Promise<void>): Promise<void> {
-    const { unsent } = this.#lines();
-    unsent.add(flight);
+  async #whileUnsent(read: QueuedRead, wait: Promise<void>): Promise<void> {
+    this.#unsent ??= new Set();
+    this.#unsent.add(read);
     try {
       await wait;
     } finally {
-      unsent.delete(flight);
-      if (unsent.size === 0) clearTimeout(this.#resetTimer);
+      this.#unsent.delete(read);
+      if (this.#unsent.size === 0) clearTimeout(this.#resetTimer);
     }
   }
 
   #admit(): void {
-    if (!this.#waiting) return;
-    this.#admitFrom(this.#waiting.early, true);
-    this.#admitFrom(this.#waiting.late, false);
+    if (!this.#lines) return;
+    this.#admitFrom(this.#lines.early);
+    this.#admitFrom(this.#lines.late);
   }
 
-  #admitFrom(line: WaitingLine, isEarly: boolean): void {
-    while (line.length > 0 && this.#hasPlace()) {
-      const hold = this.budget.holdFor(isEarly, this.#inFlight);
+  #admitFrom(line: Line): void {
+    for (const [read, proceed] of line) {
+      if (!this.#hasFreeSlot()) return;
+      const hold = this.budget.holdFor(read.isEarly, this.#inFlight);
       if (!hold) {
         this.#inFlight++;
-        line.admitNext();
+        line.delete(read);
+        proceed();
         continue;
       }
       if (hold.until === undefined) return;
       const waitMs = hold.until - Date.now();
       if (waitMs > this.services.timeoutMs) {
-        line.refuseAll(outOfCalls(hold.until, hold.isSpent));
+        const fault = outOfCalls(hold.until, hold.isSpent);
+        for (const { cancellation } of line.keys()) cancellation.cancel(fault);
       } else {
         clearTimeout(this.#resetTimer);
         this.#resetTimer = setTimeout(() => this.#admit(), waitMs + AFTER_RESET_MS);

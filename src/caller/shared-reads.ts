@@ -1,34 +1,43 @@
 import { busyTable } from "../base/busy-table.ts";
 import { Cancellation } from "../base/cancellation.ts";
 import type { Metrics } from "../base/metrics.ts";
+import type { QueuedRead, ReadQueue } from "./read-queue.ts";
 
 interface Flight {
+  read: QueuedRead;
   result: Promise<unknown>;
-  cancellation: Cancellation;
   waiters: number;
 }
 
-/** Runs the read. `isCurrent` turns false once something may have outdated its answer. */
-type StartRead<Value> = (cancellation: Cancellation, isCurrent: () => boolean) => Promise<Value>;
+/** Makes the call, once the queue allows it. `isCurrent` turns false once something may have outdated its answer. */
+type StartRead<Value> = (read: QueuedRead, isCurrent: () => boolean) => Promise<Value>;
 
-/** One key's reads in flight. Identical ones share a call; nothing is kept once it ends. */
+/** One key's reads in flight. Identical ones share a call, whose answer is not cached. */
 export class SharedReads {
   #flights = busyTable<Flight>();
 
-  constructor(private readonly metrics: Metrics) {}
+  constructor(
+    private readonly queue: ReadQueue,
+    private readonly metrics: Metrics,
+  ) {}
 
-  join<Value>(name: string, waiter: Cancellation, start: StartRead<Value>): Promise<Value> {
+  join<Value>(
+    name: string,
+    { cancellation: waiter, isEarly }: QueuedRead,
+    start: StartRead<Value>,
+  ): Promise<Value> {
     if (waiter.reason) return Promise.reject(waiter.reason);
     const existing = this.#flights[name];
     if (existing) this.metrics.callsSaved("shared_read", 1);
-    const flight = existing ?? this.#launch(name, start);
+    if (existing && isEarly) this.queue.promote(existing.read);
+    const flight = existing ?? this.#launch(name, isEarly, start);
     flight.waiters++;
     return new Promise((resolve, reject) => {
       const stopListening = waiter.onCancel((reason) => {
         reject(reason);
         if (--flight.waiters > 0) return;
         this.#forget(name, flight);
-        flight.cancellation.cancel();
+        flight.read.cancellation.cancel();
       });
       const leaving =
         <Outcome>(deliver: (outcome: Outcome) => void) =>
@@ -46,10 +55,10 @@ export class SharedReads {
     this.#flights = busyTable();
   }
 
-  #launch(name: string, start: StartRead<unknown>): Flight {
-    const cancellation = new Cancellation();
-    const result = start(cancellation, () => this.#flights[name] === flight);
-    const flight: Flight = { result, cancellation, waiters: 0 };
+  #launch(name: string, isEarly: boolean, start: StartRead<unknown>): Flight {
+    const read = { cancellation: new Cancellation(), isEarly };
+    const result = this.queue.run(read, () => start(read, () => this.#flights[name] === flight));
+    const flight: Flight = { read, result, waiters: 0 };
     const forget = () => this.#forget(name, flight);
     result.then(forget, forget);
     this.#flights[name] = flight;

@@ -58,6 +58,14 @@ describe("the error table", () => {
     expect(api.calls).toHaveLength(1);
   });
 
+  test("a 401 that is not in the API's envelope says that a proxy may have sent it", async () => {
+    const { query } = await gatewayFor({ "/runs/r": raw(401, "<h1>Sign in</h1>") });
+    const [{ message, extensions }] = (await query(RUN)).errors;
+    expect(extensions).toEqual({ code: "UNAUTHENTICATED", retryable: false, upstreamStatus: 401 });
+    expect(message).toContain("proxy");
+    expect(message).not.toMatch(/new one|Sign in/);
+  });
+
   test("a wrong shape names its field", async () => {
     const { query } = await gatewayFor({ "/runs/r": ok(activeRun("r", { credits: { held: "lots" } })) });
     const answer = await query(RUN);
@@ -116,6 +124,17 @@ describe("retries and the deadline", () => {
     await query(RUN);
     expect(await query(RUN)).toEqual({ data: { run: { id: "r" } } });
     expect(api.calls).toHaveLength(3);
+  });
+
+  test("a key's 8 retries last across its operations, and a success earns one back", async () => {
+    const { query, as, api } = await gatewayFor({ "/runs/r": refuse(503, "BUSY"), "/usage": ok(usage()) });
+    for (let asked = 0; asked < 12; asked++) await query(RUN);
+    expect(api.calls.splice(0)).toHaveLength(20);
+    await as("sair_other").query(RUN);
+    expect(api.calls.splice(0)).toHaveLength(3);
+    await query("{ usage { id } }");
+    await query(RUN);
+    expect(api.called()).toEqual(["/usage", "/runs/r", "/runs/r"]);
   });
 
   test("a 503 that asks for a pause is not retried", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { codesOf } from "../support/client.ts";
-import { HOUR, jumpAhead, MINUTE, pause } from "../support/clock.ts";
+import { HOUR, jumpAhead, MINUTE, quiet } from "../support/clock.ts";
 import { activeRun, finishedRun, largeParams, usage } from "../support/fixtures.ts";
 import { gatewayFor, KEY } from "../support/gateway.ts";
 import { hang, inTurn, ok, rateLimit, raw, refuse } from "../support/scripted-api.ts";
@@ -183,12 +183,42 @@ describe("the queue", () => {
     const backlog = query(MANY, { ids: ids(40) });
     await expect.poll(() => api.calls).toHaveLength(32);
     expect((await as("sair_other").query(USAGE)).errors).toBeUndefined();
-    await pause();
+    await quiet(api);
     expect(api.calls.filter(({ key }) => key === KEY)).toHaveLength(32);
 
     api.routes["*"] = (call) => ok(activeRun(call.id))(call);
     api.calls.slice(0, 32).forEach(api.routes["*"]);
     expect((await backlog).data.runsByIds.map(({ id }) => id)).toEqual(ids(40));
+  });
+
+  test("a read that a scan has queued moves to the front when a small query asks for it", async () => {
+    const { query, api } = await gatewayFor({ "*": hang });
+    const answer = (call) => ok(activeRun(call.id))(call);
+    const scan = query(MANY, { ids: ids(100) });
+    await expect.poll(() => api.calls).toHaveLength(32);
+    const small = query('{ run(id: "r90") { id } }');
+    await quiet(api);
+    answer(api.calls[0]);
+    await expect.poll(() => api.called().slice(32)).toEqual(["/runs/r90"]);
+    answer(api.calls[32]);
+    expect(await small).toEqual({ data: { run: { id: "r90" } } });
+
+    api.routes["*"] = answer;
+    api.calls.filter(({ response }) => !response.headersSent).forEach(answer);
+    expect([codesOf(await scan), api.calls.length]).toEqual([[], 100]);
+  });
+
+  test("such a read may also use the calls that are reserved for small queries", async () => {
+    const { query, api } = await gatewayFor({
+      "*": (call) => ok(activeRun(call.id), rateLimit(10, 20))(call),
+    });
+    await query(RUN);
+    const leaving = new AbortController();
+    query(MANY, { ids: ids(9) }, { signal: leaving.signal }).catch(() => {});
+    await expect.poll(() => api.calls).toHaveLength(3);
+    expect(await query('{ run(id: "r8") { id } }')).toEqual({ data: { run: { id: "r8" } } });
+    expect(api.called().slice(3)).toEqual(["/runs/r8"]);
+    leaving.abort();
   });
 
   test("100 Runs that each take a quarter of the deadline all arrive", async () => {
