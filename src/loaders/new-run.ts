@@ -5,6 +5,7 @@ import { cleanId } from "../api/resource.ts";
 import { usageResource } from "../api/usage.ts";
 import { badInput, Fault } from "../base/fault.ts";
 import { LIMITS } from "../limits/limits.ts";
+import { BLOCKER_REASONS } from "../rules/blockers.ts";
 import { preflight } from "../rules/preflight.ts";
 import type { Reads } from "./reads.ts";
 
@@ -47,16 +48,18 @@ export function checkedIdempotencyKey(typed: string | null | undefined): string 
   return key;
 }
 
-/** The API's refusal gives no time, so usage is asked what stands in the way, and until when. */
+/** The API's refusal may name no cause and gives no time, so usage is asked what stands in the way, and until when. */
 export async function explained(error: unknown, input: NewRun, reads: Reads): Promise<unknown> {
   if (!(error instanceof Fault) || error.code === "OUTCOME_UNKNOWN") return error;
   const { upstreamStatus = 0, upstreamCode = "", upstreamMessage } = error.details;
-  const mayBeForAllowance = [402, 429].includes(upstreamStatus) || ABOUT_ALLOWANCE.test(upstreamCode);
-  if (!mayBeForAllowance) return error;
+  const isForAllowance = [402, 429].includes(upstreamStatus) || ABOUT_ALLOWANCE.test(upstreamCode);
+  if (!isForAllowance && !mayBeForBlocker(error)) return error;
 
   const usage = await reads.load(usageResource).catch(() => undefined);
   const solverBytes = Buffer.byteLength(input.solverCode);
   const obstacles = usage ? preflight(usage, input.problemIds.length, solverBytes).obstacles : [];
+  const isBlocked = obstacles.some(({ code }) => code === "BLOCKED");
+  if (!isForAllowance && !isBlocked) return error;
   if (obstacles.length === 0 && error.details.retryAt) return error;
   const times = obstacles.map(({ retryAt }) => retryAt && Date.parse(retryAt));
   const liftsAt = times.every((time) => typeof time === "number") ? times : [];
@@ -64,10 +67,18 @@ export async function explained(error: unknown, input: NewRun, reads: Reads): Pr
   const reasons = obstacles.map(({ message }) => message).join(" ") || "Its daily limits may be used up.";
   const advice = retryAt
     ? `Try again at ${new Date(retryAt).toISOString()}.`
-    : "No time is known at which it will fit.";
+    : "It is not known when that will change.";
   return new Fault(error.code, quoting(`The API refused the Run. ${reasons} ${advice}`, upstreamMessage), {
     ...error.details,
     retryAt,
     retryable: retryAt !== undefined,
   });
+}
+
+/** Which status a blocker causes is not documented. So any refusal may be one, unless it is about something else. */
+function mayBeForBlocker({ code, details: { isFromApi, upstreamCode = "" } }: Fault): boolean {
+  if (Object.hasOwn(BLOCKER_REASONS, upstreamCode)) return true;
+  return (
+    isFromApi === true && ["FORBIDDEN", "UPSTREAM_REJECTED"].includes(code) && !/scope/i.test(upstreamCode)
+  );
 }

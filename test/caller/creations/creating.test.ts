@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { codesOf, collect } from "../../support/client.ts";
-import { pause } from "../../support/clock.ts";
+import { quiet } from "../../support/clock.ts";
 import { NOWHERE } from "../../support/command.ts";
 import { activeRun, usage } from "../../support/fixtures.ts";
 import { gatewayFor } from "../../support/gateway.ts";
@@ -67,7 +67,7 @@ describe("the request", () => {
     const answer = query(create(), { input }, { signal: leaving.signal }).catch(() => "left");
     await expect.poll(() => api.calls).toHaveLength(1);
     leaving.abort();
-    await pause();
+    await quiet(api);
     expect([await answer, api.calls[0].wasAborted]).toEqual(["left", false]);
   });
 });

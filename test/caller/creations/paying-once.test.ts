@@ -231,6 +231,38 @@ describe("refusals", () => {
     });
   });
 
+  const blockedBy = (code, retryAt = null) =>
+    ok(usage({ availability: { canCreateRun: false, blockers: [{ code, retryAt }] } }));
+
+  test.each([
+    [refuse(403, "NO"), "PLAYGROUND_READ_ONLY", null, "FORBIDDEN", "takes no new Runs"],
+    [refuse(403, "NO"), "ACCOUNT_DISABLED", null, "FORBIDDEN", "barred"],
+    [refuse(403, "NO"), "UNDER_REPAIR", null, "FORBIDDEN", "under repair"],
+    [
+      refuse(409, "NO"),
+      "PLATFORM_CAPACITY_EXCEEDED",
+      "2026-10-05T13:00:00.000Z",
+      "UPSTREAM_REJECTED",
+      "full",
+    ],
+    [refuse(422, "NO_MODELS_AVAILABLE"), "NO_MODELS_AVAILABLE", null, "BAD_USER_INPUT", "no model"],
+  ])("a blocker explains a refusal (%#)", async (reply, blocker, retryAt, code, reason) => {
+    const refusal = await refused(reply, blockedBy(blocker, retryAt));
+    expect([refusal.code, refusal.retryable, refusal.retryAt ?? null]).toEqual([code, !!retryAt, retryAt]);
+    expect(refusal.message).toContain(reason);
+    expect(refusal.message).not.toMatch(/scopes|Correct/);
+  });
+
+  test.each([
+    ["no blocker", refuse(403, "NO"), ok(usage({ credits: { available: 0.1 } })), "scopes", 2],
+    ["no usage", refuse(403, "NO"), refuse(403, "NO"), "scopes", 2],
+    ["a cause of its own", refuse(403, "INSUFFICIENT_SCOPE"), blockedBy("RUN_QUOTA_EXCEEDED"), "scopes", 1],
+    ["bad input", refuse(422, "NO"), blockedBy("RUN_QUOTA_EXCEEDED"), "Correct", 1],
+  ])("a refusal with %s keeps its own advice", async (_, reply, usageReply, advice, calls) => {
+    const refusal = await refused(reply, usageReply);
+    expect([refusal.message, refusal.calls.length]).toEqual([expect.stringContaining(advice), calls]);
+  });
+
   test.each([
     ["usage shows no cause", ok(usage())],
     ["usage fails", refuse(500, "OOPS")],
