@@ -1,11 +1,13 @@
 import { IncomingMessage } from "node:http";
 import { normalizeNodeRequest } from "@whatwg-node/server";
-import type { Gateway } from "./gateway.ts";
+import type { YogaServerInstance } from "graphql-yoga";
 
 export const BAD_URL = "The Host header and the path don't make a URL.";
 
 /** Under Express, Yoga rebuilds a request's URL before any hook runs, and answers with a stack if it can't. */
-export function refusingBadUrls(gateway: Gateway): Gateway {
+export function refusingBadUrls<Gateway extends YogaServerInstance<object, object>>(
+  gateway: Gateway,
+): Gateway {
   return new Proxy(gateway, {
     apply(handle, self, args) {
       const [request, response] = args;

@@ -13,6 +13,7 @@ import { useCors } from "./plugins/use-cors.ts";
 import { useDirectCalls } from "./plugins/use-direct-calls.ts";
 import { useDocumentLimits } from "./plugins/use-document-limits.ts";
 import { useLenientParams } from "./plugins/use-lenient-params.ts";
+import { useReleasedEvents } from "./plugins/use-released-events.ts";
 import { useRequestParser } from "./plugins/use-request-parser.ts";
 import { useRequestState } from "./plugins/use-request-state.ts";
 import { useResultProcessor } from "./plugins/use-result-processor.ts";
@@ -70,6 +71,7 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
       useRequestParser(),
       ...(config.TRUSTED_DOCUMENTS ? [useTrustedDocuments(config.TRUSTED_DOCUMENTS)] : []),
       useValidation(),
+      useReleasedEvents(),
       useResultProcessor(),
 
       ...plugins,

@@ -12,6 +12,9 @@ const exactBytes = (text: string) => Buffer.byteLength(JSON.stringify(text));
 function jsonBytes(value: unknown, bytesOf: (text: string) => number, limit: number): number {
   if (typeof value === "string") return bytesOf(value);
   if (typeof value !== "object" || value === null) return SCALAR_BYTES;
+  // A custom scalar may give a Date or the like.
+  const { toJSON } = value as { toJSON?: unknown };
+  if (typeof toJSON === "function") return jsonBytes(toJSON.call(value), bytesOf, limit);
   let bytes = 1;
   if (Array.isArray(value)) {
     for (const item of value) {

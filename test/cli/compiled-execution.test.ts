@@ -4,7 +4,15 @@ import { compileQuery } from "graphql-jit";
 import { expect, test, vi } from "vitest";
 import { schema } from "../../src/schema/schema.ts";
 import { codesOf } from "../support/client.ts";
-import { activeRun, finishedRun, SMALL_POLICY, snapshots, solverParams, usage } from "../support/fixtures.ts";
+import {
+  activeRun,
+  finishedRun,
+  largeParams,
+  SMALL_POLICY,
+  snapshots,
+  solverParams,
+  usage,
+} from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { ok, page, refuse } from "../support/scripted-api.ts";
 
@@ -104,7 +112,7 @@ test("compiled and plain execution agree on the answers and the API calls of gen
   await fc.assert(
     fc.asyncProperty(fc.gen(), variables, async (generate, values) => {
       const text = `${generateQuery((options) => options[generate(fc.nat, options.length - 1)])} # ${repeat++}`;
-      // Each with a new key, so that neither finds anything kept.
+      // Each with a new key, so that neither finds anything in the archive.
       const run = async (key) => ({
         answer: await as(key).query(text, values),
         calls: api.calls.flatMap((call) => (call.key === key ? call.target : [])).sort(),
@@ -119,6 +127,28 @@ test("compiled and plain execution agree on the answers and the API calls of gen
     { seed: 7, numRuns: 200, endOnFailure: true },
   );
   expect(compileQuery.mock.results.filter(({ value }) => value.query).length).toBeGreaterThan(150);
+});
+
+test("the library, which neither compiles nor splices, gives the same bytes", async () => {
+  const fields = "id status params { solverCode problems { proofPolicy { allowedDeclarationPrefixes } } }";
+  const routes = { "/runs/r": ok(finishedRun("r", { params: largeParams() })) };
+  const answersOf = async ({ post, subscribe }) => {
+    const answers = [];
+    for (let repeat = 0; repeat < 5; repeat++) {
+      answers.push(await (await post(JSON.stringify({ query: `{ run(id: "r") { ${fields} } }` }))).text());
+      answers.push(await subscribe(`subscription { runUpdated(id: "r") { ${fields} } }`).ended);
+      await vi.dynamicImportSettled();
+    }
+    return answers;
+  };
+  compileQuery.mockClear();
+  const plain = await answersOf(await gatewayFor(routes, {}, {}, {}));
+  expect([plain[0].length > largeParams().solverCode.length, compileQuery.mock.calls.length]).toEqual([
+    true,
+    0,
+  ]);
+  expect(await answersOf(await gatewayFor(routes))).toEqual(plain);
+  expect(compileQuery).toHaveBeenCalledTimes(2);
 });
 
 test("a fragment that a variable leaves out costs no call, plain or compiled", async () => {

@@ -1,10 +1,9 @@
 import { GraphQLError } from "graphql";
 import { mergeSchemas } from "graphql-yoga";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { useCompiler } from "../../src/cli/plugins/use-compiler.ts";
 import { buildSchema } from "../../src/schema/schema.ts";
 import { codesOf, collect } from "../support/client.ts";
-import { pause } from "../support/clock.ts";
 import { finishedRun } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { OPERATION_HOOKS } from "../support/hooks.ts";
@@ -101,12 +100,11 @@ describe("plain and compiled", () => {
     ['query ($id: ID = "r") { run(id: $id) { id } }', "BAD_USER_INPUT"],
   ])("%s is %s", async (text, code) => {
     const { query, logs } = await gatewayFor({}, {}, {}, { schema: schema(), plugins: [useCompiler()] });
-    await import("graphql-jit");
     for (let run = 0; run < 8; run++) {
+      await vi.dynamicImportSettled();
       const answer = await query(text, { id: null });
       expect([codesOf(answer), logs.splice(0).length]).toEqual([[code], code === "BAD_USER_INPUT" ? 0 : 1]);
       expect(JSON.stringify(answer)).not.toMatch(LEAK);
-      await pause(10);
     }
   });
 });

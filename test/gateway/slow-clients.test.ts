@@ -2,9 +2,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ASSETS_PATH } from "../../src/gateway/graphiql/assets.ts";
 import { LIMITS } from "../../src/limits/limits.ts";
 import { codesOf, collect } from "../support/client.ts";
-import { pause } from "../support/clock.ts";
+import { quiet } from "../support/clock.ts";
 import { activeRun, finishedRun, largeParams, solverParams, usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
+import { watchPools } from "../support/pools.ts";
 import { rawConnection, rawPost, rawWebSocket } from "../support/raw.ts";
 import { hang, ok } from "../support/scripted-api.ts";
 
@@ -74,17 +75,22 @@ describe("a client that stops reading", () => {
     const gateway = await gatewayFor({ "/runs/r": reply }, {}, { stalledClientMs: 3_000 }, { plugins });
     await stall(gateway);
     await expect.poll(() => onNext.mock.calls.length > 0 && completedProblems > 5).toBe(true);
-    await pause();
+    const polls = completedProblems;
+    await expect.poll(() => completedProblems).toBeGreaterThan(polls + 2);
     expect(onNext).toHaveBeenCalledOnce();
   });
 
   test("has no more of its WebSocket messages taken, until it reads again", async () => {
+    const pools = watchPools();
     const { url, api } = await gatewayFor({ "/usage": ok(usage()) });
     const { socket, say, messages } = await rawWebSocket(url);
     socket.pause();
     for (let ping = 0; ping < 20; ping++) say({ type: "ping", payload: { junk: "x".repeat(2e6) } });
     say(subscribe(1, "{ usage { id } }"));
-    await pause(500);
+    // The gateway holds a pong that it can't send and a ping that it won't take, and the client's sending has stopped.
+    await expect.poll(() => pools.heldBy("sair_raw")).toBeGreaterThan(4e6);
+    await quiet(api, 400);
+    expect(socket.bufferedAmount).toBeGreaterThan(0);
     expect(api.calls).toEqual([]);
     socket.resume();
     await expect
@@ -193,7 +199,7 @@ describe.each([
       return () => socket.terminate();
     },
   ],
-])("while most of %s fills the room", (_, hold) => {
+])("while most of %s fills the memory", (_, hold) => {
   test.each([
     ["HTTP", ({ query }, variables) => query("{ usage { id } }", variables)],
     [
@@ -203,11 +209,14 @@ describe.each([
     ],
   ])("a small request over %s is served, and a large one waits its turn", async (_, send) => {
     const gateway = await gatewayFor({ "/usage": ok(usage()) }, {}, { bytesInFlight: 8e6 });
+    const pools = watchPools();
     const leave = await hold(gateway);
-    await pause(500);
+    await expect.poll(() => pools.heldBy("sair_raw")).toBeGreaterThan(4e6);
     const large = send(gateway.as("sair_large"), { junk: "x".repeat(3e6) });
+    await expect.poll(pools.waits).toBeGreaterThan(0);
     expect(codesOf(await send(gateway, {}))).toEqual([]);
-    expect(await Promise.race([large, pause(300)])).toBeUndefined();
+    await quiet(gateway.api);
+    expect(gateway.api.calls.map(({ key }) => key)).not.toContain("sair_large");
     leave();
     expect(await large).toEqual({ data: { usage: { id: "usage" } } });
   });
@@ -224,25 +233,27 @@ test("one key's creations all go through, though together they are too large and
     );
     return { ...rawConnection(url), request };
   });
-  for (const [start, end] of [[0, 450_000], [450_000]]) {
-    for (const { socket, request } of uploads) socket.write(request.slice(start, end));
-    await pause(200);
-  }
+  const pools = watchPools();
+  for (const { socket, request } of uploads) socket.write(request.slice(0, 450_000));
+  await expect.poll(pools.waits).toBeGreaterThan(50);
+  for (const { socket, request } of uploads) socket.write(request.slice(450_000));
   for (const { text } of uploads) expect(await text()).toContain('"runId":"new"');
   expect(api.callsTo("POST /runs")).toHaveLength(100);
 });
 
-test("half-sent messages under many made-up keys leave room for a small request", async () => {
-  const { url, query } = await gatewayFor({ "/usage": ok(usage()) }, {}, { bytesInFlight: 8e6 });
+test("half-sent messages under many made-up keys leave memory for a small request", async () => {
+  const { url, query, api } = await gatewayFor({ "/usage": ok(usage()) }, {}, { bytesInFlight: 8e6 });
+  const pools = watchPools();
   for (let key = 0; key < 12; key++) {
     const { socket } = await rawWebSocket(url, { key: `sair_${key}` });
     socket.send("x".repeat(1e6), { fin: false });
   }
-  await pause(500);
+  await expect.poll(pools.waits).toBeGreaterThan(0);
+  await quiet(api, 400);
   expect(await query("{ usage { id } }")).toEqual({ data: { usage: { id: "usage" } } });
 });
 
-test("a body that finds no room in time is a retryable 503", async () => {
+test("a body that gets no memory in time is a retryable 503", async () => {
   const { post } = await gatewayFor({}, { UPSTREAM_TIMEOUT_MS: "100" }, { bytesInFlight: 1e6 });
   const response = await post(JSON.stringify({ query: "{ __typename }" }).padEnd(2e6));
   expect([response.status, codesOf(await response.json())]).toEqual([503, ["OVERLOADED"]]);
@@ -255,7 +266,7 @@ test("a cancelled WebSocket query makes no further call", async () => {
   await expect.poll(() => api.calls.length).toBeGreaterThan(0);
   say({ type: "complete", id: "1" });
   await expect.poll(() => api.calls.every(({ wasAborted }) => wasAborted)).toBe(true);
-  await pause();
+  await quiet(api);
   expect(api.calls.length).toBeLessThanOrEqual(LIMITS.readsInFlightPerKey);
   expect(messages).toEqual([]);
 });

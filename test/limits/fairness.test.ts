@@ -72,7 +72,7 @@ describe("nothing costly happens before it is checked", () => {
   });
 });
 
-describe("the last quarter is for keys that hold little", () => {
+describe("the last quarter is for small holders", () => {
   test("of calls: made-up keys delay no honest one, and send nothing after their first 401", async () => {
     const { query, as, api } = await gatewayFor(
       { "/usage": ok(usage()), "*": hang },
@@ -104,7 +104,7 @@ describe("the last quarter is for keys that hold little", () => {
     expect(await firstOf(as("sair_other").webSocket())).toBe("open");
   });
 
-  test("whatever is claimed and given up, the bound holds, and a waiter is never left beside enough room", () => {
+  test("whatever is claimed and given up, the bound holds, and a waiter is never left beside enough free capacity", () => {
     const step = fc.tuple(
       fc.constantFrom("a", "b", "c"),
       fc.integer({ min: 1, max: 75 }),

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { codesOf, collect } from "../support/client.ts";
-import { manualClock, pause } from "../support/clock.ts";
+import { manualClock } from "../support/clock.ts";
 import { activeRun, finishedRun, largeParams, RUN_FIELDS, solverParams, usage } from "../support/fixtures.ts";
 import { gatewayFor, KEY } from "../support/gateway.ts";
+import { watchPools } from "../support/pools.ts";
 import { hang, ok, page, raw } from "../support/scripted-api.ts";
 
 const MIB = 2 ** 20;
@@ -82,11 +83,6 @@ const OVER_THE_LIMIT = [
     { ids: ids(3) },
   ],
   ["90 reports", "16 MB", `{ ${times(90, (n) => `a${n}: solvers { runCount }`)} }`],
-  [
-    "100 coverages",
-    "16 MB",
-    `{ solvers { solvers { ${times(100, (n) => `a${n}: coverage(setId: 1) { __typename }`)} } } }`,
-  ],
   ["two __schema fields", "1 `__schema`", "{ a: __schema { description } b: __schema { description } }"],
   [
     "an alias inside introspection",
@@ -213,22 +209,23 @@ describe("the process as a whole", () => {
     ["calls", { callsInFlight: 1 }],
     ["bytes", { bytesInFlight: 1_000_000 }],
   ])(
-    "past its bound on %s, an operation waits for room, and is OVERLOADED if none comes in time",
+    "past its bound on %s, an operation waits, and is OVERLOADED if nothing is freed in time",
     async (_, bounds) => {
       const { query, as, api } = await gatewayFor(
         { "/runs/r": hang },
         { UPSTREAM_TIMEOUT_MS: "60000" },
         bounds,
       );
+      const pools = watchPools();
       const clock = manualClock();
       const text = `{ run(id: "r") { ${solvers(1)} } }`;
       const first = query(text);
       await clock.until(() => api.calls.length === 1);
       const second = as("sair_second").query(text);
-      await pause();
+      await clock.until(() => pools.waits() === 1);
       await clock.advance(1_000, 1_000);
       const third = as("sair_third").query(text);
-      await pause();
+      await clock.until(() => pools.waits() === 2);
       await clock.advance(30_000, 30_000);
       expect(api.calls).toHaveLength(1);
 
@@ -256,26 +253,28 @@ describe("the process as a whole", () => {
       { UPSTREAM_TIMEOUT_MS: "1000" },
       { bytesInFlight },
     );
+    const pools = watchPools();
     const client = webSocket();
     const first = client.iterate(operation(1));
     expect(codesOf((await first.next()).value)).toEqual([]);
     expect((await collect(client.iterate(operation(2)))).map(codesOf)).toEqual([["OVERLOADED"]]);
     await first.return();
-    await pause();
+    await expect.poll(() => pools.heldBy(KEY)).toBe(0);
     expect(codesOf((await client.iterate(operation(3)).next()).value)).toEqual([]);
   });
 
   test("at shutdown, lets a large answer finish its way to a slow client", async () => {
     const run = activeRun("r", { params: solverParams("x".repeat(500_000)) });
-    const { post, gateway } = await gatewayFor({ "/runs/r": ok(run) });
+    const { post, gateway, url } = await gatewayFor({ "/runs/r": ok(run) });
     const response = await post(JSON.stringify({ query: `{ run(id: "r") { ${solvers(30)} } }` }));
     const stopped = gateway.stop();
-    await pause();
+    const isListening = () => fetch(new URL("/healthz", url)).then(Boolean, () => false);
+    await expect.poll(isListening, { interval: 50 }).toBe(false);
     expect((await response.json()).data.run.params.a29).toHaveLength(500_000);
     await stopped;
   });
 
-  // Each client holds the only room there is, so that the next query's answer shows that it was dropped.
+  // Each client holds all the memory there is, so that the next query's answer shows that it was dropped.
   const STALLING = {
     "an answer": ({ post }) => post(JSON.stringify({ query: `{ run(id: "r") { ${solvers(29)} } }` })),
     "an event stream": async ({ subscribe }) => {

@@ -8,7 +8,13 @@ import { scriptedApi } from "./scripted-api.ts";
 
 export const KEY = "sair_first_key";
 
-async function start(apiUrl, key, settings, surroundings, options?) {
+async function start(
+  apiUrl,
+  key,
+  settings,
+  surroundings,
+  options = process.env.PLAIN_LIBRARY ? {} : undefined,
+) {
   const logs = [];
   const config = readConfig({ PORT: "0", POLL_INTERVAL_MS: "5", SAIR_API_URL: apiUrl, ...settings });
   const log = pino({ level: config.LOG_LEVEL }, { write: (line) => logs.push(JSON.parse(line)) });
@@ -16,7 +22,10 @@ async function start(apiUrl, key, settings, surroundings, options?) {
   return { ...clientOf(gateway.url, key), gateway, logs };
 }
 
-/** A gateway in this process, in front of a scripted API, with a client that holds KEY. */
+/**
+ * A gateway in this process, in front of a scripted API, with a client that holds KEY. It has the command's two
+ * plugins, unless `options` are given or PLAIN_LIBRARY is set in the environment.
+ */
 export async function gatewayFor(routes = {}, settings = {}, bounds?, options?) {
   let started: Awaited<ReturnType<typeof start>>;
   // Clean-ups run last to first: the API must go before the gateway, which waits for its calls.

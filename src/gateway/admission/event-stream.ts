@@ -33,11 +33,8 @@ export class EventStream implements AsyncIterableIterator<ExecutionResult> {
       const { done, value } = await this.#results.next();
       if (done) return this.return();
       state.loaderState?.renew();
-      const result = { ...value };
-      // Yoga's executor holds on to a stream's last result, which for 2,000 slow clients is hundreds of MB.
-      value.data = null;
-      assertAnswerFits(result, state.encoder?.addedBytes);
-      return { done: false, value: result };
+      assertAnswerFits(value, state.encoder?.addedBytes);
+      return { done: false, value };
     } catch (error) {
       if (life.reason) return DONE;
       life.cancel();

@@ -28,13 +28,12 @@ export function useDirectCalls(services: Services): Plugin {
 
   async function run(args: ExecutionArgs, given: DirectContext, executor: Executor): Promise<Outcome> {
     const { request = new Request("http://localhost/"), connectionParams } = given;
-    // WebSocket clients, and graphql-sse's in both of its modes, send an operation again when they reconnect.
-    const resends = "connectionParams" in given || request.headers.has("x-graphql-event-stream-token");
+    const isEventStream = !acceptedBy(request).json || request.headers.has("x-graphql-event-stream-token");
     const cancellation = new Cancellation();
     const state = new RequestState(services, {
       requestId: idOf(given),
       authorization: authorizationIn(connectionParams) || request.headers.get("authorization"),
-      mayMutate: !resends && acceptedBy(request).json !== undefined,
+      mayMutate: !isEventStream && !("connectionParams" in given),
       mayStream: true,
       cancellation,
     });
@@ -42,16 +41,13 @@ export function useDirectCalls(services: Services): Plugin {
     // A script may run several operations at once on one context, and each needs loaders of its own.
     const context = REQUEST_STATE in given ? { ...given } : given;
     const contextValue = Object.assign(context, { request, [REQUEST_STATE]: state });
-    try {
-      await state.resolveKey({ request, connectionParams });
-      const outcome = await executor({ ...args, contextValue });
-      if (isAsyncIterable(outcome)) return untilShutdown(outcome, state);
-      cancellation.cancel();
-      return outcome;
-    } catch (error) {
-      cancellation.cancel();
-      return failure(error);
-    }
+    const outcome = await Promise.resolve(state.resolveKey({ request, connectionParams }))
+      .then(() => executor({ ...args, contextValue }))
+      .catch(failure);
+    if (isAsyncIterable(outcome)) return untilShutdown(outcome, state);
+    cancellation.cancel();
+    // graphql-sse doesn't recognise a result without `data`, and would answer "Unable to detect operation AST".
+    return isEventStream ? { data: null, ...outcome } : outcome;
   }
 
   function mask(payload: Parameters<typeof handleStreamOrSingleExecutionResult>[0]) {
