@@ -73,7 +73,8 @@ export class Caller {
     this.#watchers ??= new Watchers(this.#budget, {
       ...this.services,
       newRuns: this.newRuns,
-      poll: (resource, cancellation) => this.read(resource, { cancellation, isWatcher: true, isEarly: true }),
+      poll: (resource, cancellation, isWatcher) =>
+        this.read(resource, { cancellation, isWatcher, isEarly: true }),
     });
     return this.#watchers;
   }
@@ -109,11 +110,12 @@ export class Caller {
       const { api, pools, timeoutMs } = this.services;
       // Claims of its own, since it goes on when its client has left.
       const sending = new Cancellation();
+      let runId: string | undefined;
       try {
         const bytes = BYTES_PER_SOLVER_CHARACTER * input.solverCode.length;
         await pools.bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
         await pools.callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
-        const runId = await api.createRun(input, this.#key);
+        runId = await api.createRun(input, this.#key);
         this.newRuns.add(runId);
         return runId;
       } catch (error) {
@@ -122,7 +124,7 @@ export class Caller {
       } finally {
         sending.cancel();
         this.#reads.outdateAll();
-        this.#watchers?.refreshAccount();
+        this.#watchers?.noteCreation(runId);
       }
     });
   }

@@ -69,7 +69,8 @@ export class Callers {
 
   /** Only state that differs from a new key's is worth a place, so a key that the API refuses takes none. */
   #remember(owner: string, { budget, newRuns, retries }: KeyState): void {
-    if (budget.window || budget.isSpent || newRuns.ids.length > 0) this.#idle.set(owner, { budget, newRuns });
+    const hasNewRuns = newRuns.ids.length + newRuns.unlisted.length > 0;
+    if (budget.window || budget.isSpent || hasNewRuns) this.#idle.set(owner, { budget, newRuns });
     if (retries.isFull) this.#idleRetries.delete(owner);
     else this.#idleRetries.set(owner, retries);
   }
