@@ -3,7 +3,6 @@
  * The gateway serves the demo, or with --real the API. Other flags go to Vite.
  */
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { createInterface } from "node:readline";
 
 const flags = process.argv.slice(2);
@@ -15,8 +14,14 @@ const gateway = spawn(process.execPath, ["dist/cli/main.js", "--port", "0", ...(
 });
 // A gateway that can't start has said why.
 gateway.on("exit", (code) => process.exit(code ?? 1));
-const log = createInterface(gateway.stdout).on("line", (line) => console.log(JSON.parse(line).msg));
-const { url } = JSON.parse((await once(log, "line"))[0]);
+// A warning may come before the line that gives the address.
+const url = await new Promise<string>((resolve) =>
+  createInterface(gateway.stdout).on("line", (line) => {
+    const entry = JSON.parse(line);
+    console.log(entry.msg);
+    if (entry.url) resolve(entry.url);
+  }),
+);
 
 const viteFlags = flags.filter((flag) => flag !== "--real");
 const vite = spawn(process.execPath, ["node_modules/vite/bin/vite.js", ...viteFlags], {

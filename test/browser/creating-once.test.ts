@@ -151,6 +151,52 @@ test("after the gateway's own doubt, the deliberate step takes a new key", async
   expect([keys.length, new Set(keys).size, posts(api).length]).toEqual([2, 2, 2]);
 });
 
+test("a doubt outlasts reloads until it is answered, and only its own key sees it", async () => {
+  const account = fakeAccount([runOf("earlier")]);
+  const { url } = await gatewayFor({ ...account.routes, "POST /runs": drop });
+  const { page, fillForm, button, creation, useKey, settled, stored } = await openDashboard(url);
+  async function reloadWith(key) {
+    await page.reload();
+    await useKey(key);
+    await settled();
+  }
+  await fillForm();
+  await button("Create Run").click();
+  await shown(creation).toMatch(DOUBT);
+  expect(await stored()).not.toMatch(/sair_|print/);
+
+  await reloadWith("sair_second_key");
+  await shown(creation).toBe("");
+  await reloadWith(KEY);
+  await shown(creation).toMatch(/This Run may exist.*“solver”, with 5 problems/);
+  await button("I found it").click();
+  await shown(creation).toBe("");
+  await reloadWith(KEY);
+  await shown(creation).toBe("");
+});
+
+test("after a reload in the middle of a creation, sending again gets the first Run", async () => {
+  const account = fakeAccount([runOf("earlier")]);
+  const { url, api } = await gatewayFor({ ...account.routes, "POST /runs": hang });
+  const dashboard = await openDashboard(url);
+  const { page, fillForm, button, creation, useKey, details, stored } = dashboard;
+  await fillForm();
+  await page.getByLabel("How many").fill("3");
+  await button("Create Run").click();
+  await expect.poll(() => posts(api)).toHaveLength(1);
+  page.once("dialog", (dialog) => dialog.accept());
+  await page.reload();
+  account.create(posts(api)[0])(posts(api)[0]);
+
+  await useKey(KEY);
+  await shown(creation).toMatch(DOUBT);
+  await fillForm();
+  await sendAgain(dashboard);
+  await shown(details.getByRole("heading")).toBe("made-1");
+  expect(posts(api)).toHaveLength(1);
+  expect(await stored()).not.toContain("doubt");
+});
+
 test("a Run that was created in doubt shows at the top, above the older pages", async () => {
   const account = fakeAccount(runsOf(12));
   account.routes["POST /runs"] = (call) => account.create(call) && drop(call);

@@ -36,7 +36,8 @@ test("the command opens the demo, with no warning from React", async () => {
 
 test("with --real it asks for a key, and shows that key's account", async () => {
   const api = await scriptedApi(fakeAccount([runOf("my-own")]).routes);
-  const { page } = await started(["--real"], { SAIR_API_URL: api.url });
+  // A cache folder that can't be made is a warning before the gateway's address.
+  const { page } = await started(["--real"], { SAIR_API_URL: api.url, HOME: `${ROOT}package.json` });
   await shown(page.locator("body")).toMatch(/^Playground Runs Use key Enter your SAIR key/);
   await page.getByLabel("SAIR key").fill(KEY);
   await page.keyboard.press("Enter");

@@ -76,10 +76,10 @@ test("with few calls left, the page says when it will next look, and Refresh loo
   const { url } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "300000" });
   const { page, freshness, rows, button } = await openDashboard(url);
   await shown(freshness).toMatch(
-    /^Next check at \d+:\d\d \(in \d+ min.*\d+ of 360 API calls left until \d+:\d\d/,
+    /^Next check at \d+:\d\d \(in \d+ min.*\d+ of 360 API calls left until .*\d:\d\d/,
   );
   // The fixture's day ends at midnight UTC, and the page's clock is five and a half hours ahead.
-  await shown(page.getByRole("region", { name: "Allowance" })).toMatch(/resets 6 Oct, 0?5:30 \(/);
+  await shown(page.getByRole("region", { name: "Allowance" })).toMatch(/resets 6 Oct( 2026)?, 0?5:30 \(/);
 
   account.runs.unshift(runOf("second"));
   await button("Refresh").click();
@@ -95,4 +95,14 @@ test("a refused key gets one message, sees nothing of the key before it, and is 
   );
   await shown(page.locator("body")).not.toContain("active");
   expect(await stored()).not.toMatch(/sair_\w+_key/);
+});
+
+test("a key with a space in it gets advice about the key field, and is not sent", async () => {
+  const { url, api } = await gatewayFor(fakeAccount([runOf("mine")]).routes);
+  const { page, useKey, rows } = await openDashboard(url, { key: "sair_first key" });
+  await shown(page.getByRole("alert")).toMatch(/^That is not a key\..* Empty the key field/);
+  await useKey("sair_first_key");
+  await shown(rows).toContain("mine");
+  await shown(page.getByRole("alert")).toBe("");
+  expect(new Set(api.calls.map(({ key }) => key))).toEqual(new Set(["sair_first_key"]));
 });

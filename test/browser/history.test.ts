@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
-import { pause } from "../support/clock.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { refuse } from "../support/scripted-api.ts";
@@ -107,15 +106,61 @@ test("neither a failed older page nor a failed reread takes a row away", async (
 });
 
 test("an idle page makes no call of its own, and reads no Run beyond the first page", async () => {
-  const { details, page, api, freshness } = await opened(fakeAccount(runsOf(15)), NO_POLLING);
+  const { details, page, api, settled } = await opened(fakeAccount(runsOf(15)), NO_POLLING);
   await shown(details).toContain("Accepted");
-  await shown(freshness).not.toContain("Reading");
+  await settled();
   const calls = api.called();
   expect(calls).not.toContain("/runs/run-10");
   expect(calls.filter((route) => route.endsWith("/results"))).toEqual(["/runs/run-0/results"]);
   expect(calls.length).toBeLessThanOrEqual(15);
 
   await page.clock.fastForward("01:00:00");
-  await pause(500);
+  await settled();
   expect(api.called()).toEqual(calls);
+});
+
+test("Refresh removes Runs that were deleted elsewhere, on older pages too", async () => {
+  const account = fakeAccount(runsOf(9));
+  account.pageSize = 3;
+  const { rows, button, details, settled } = await opened(account, NO_POLLING);
+  for (const count of [6, 9]) {
+    await button("Older Runs").click();
+    await names(rows).toHaveLength(count);
+  }
+  for (const index of [8, 4, 0]) account.runs.splice(index, 1);
+  await button("Refresh").click();
+  await names(rows).toEqual(ids(account));
+  await shown(details.getByRole("heading")).toBe("run-1");
+  await settled();
+  expect(await button("Older Runs").count()).toBe(0);
+});
+
+test("a time has its date unless it is today's, by the reader's calendar", async () => {
+  const { page, details, open } = await opened(
+    fakeAccount([
+      runOf("today", "+", { createdAt: "2026-10-05T18:40:00Z" }),
+      runOf("last-night", "+", { createdAt: "2026-10-05T18:20:00Z" }),
+      runOf("last-year", "+", { createdAt: "2025-10-05T18:40:00Z" }),
+    ]),
+    NO_POLLING,
+  );
+  // Ten past one in the morning of 6 October, in India.
+  await page.clock.setFixedTime("2026-10-05T19:40:00Z");
+  for (const [id, time] of [
+    ["last-night", "5 Oct, 23:50"],
+    ["today", "0:10"],
+    ["last-year", "6 Oct 2025, 0:10"],
+  ]) {
+    await open(id);
+    await shown(details).toContain(`${id} · ${time} ·`);
+  }
+});
+
+test("the first screen says when the Playground is read-only, and explains held credits", async () => {
+  const blockers = [{ code: "PLAYGROUND_READ_ONLY", retryAt: null }];
+  const usage = { availability: { canCreateRun: false, blockers }, credits: { reserved: 2 } };
+  const { page, history } = await opened(Object.assign(fakeAccount(), { usage }));
+  await shown(page.getByRole("status")).toContain("takes no new Runs");
+  await shown(history).toBe("History No Runs yet.");
+  await shown(page.getByRole("region", { name: "Allowance" })).toMatch(/2 held.*set aside for active Runs/);
 });

@@ -119,3 +119,33 @@ test("the draft survives a look at a Run, and so does a refusal that arrives mea
   await shown(details).toContain("solver.py");
   expect([await draft(), await page.locator("img").count()]).toEqual([[name, "7"], 0]);
 });
+
+test("the name follows the file until one is typed", async () => {
+  const { page, open } = await opened();
+  const name = page.getByLabel("Solver name");
+  async function nameAfter(file) {
+    await page.getByLabel("Solver file").setInputFiles({ ...SOLVER, name: file });
+    await page.getByText(file).waitFor();
+    return name.inputValue();
+  }
+  await open("New Run");
+  expect([await nameAfter("gamma.py"), await nameAfter("alpha.py")]).toEqual(["gamma", "alpha"]);
+  await name.fill("my own");
+  expect(await nameAfter("beta.py")).toBe("my own");
+  await name.clear();
+  expect(await nameAfter("delta.py")).toBe("delta");
+});
+
+test("Tab goes from the count to Create Run, ready or not, and Enter sends only when it is ready", async () => {
+  const { page, fillForm, details, api } = await opened();
+  await fillForm();
+  for (const typed of ["0", "7"]) {
+    await page.getByLabel("How many").fill(typed);
+    await page.keyboard.press("Tab");
+    if (typed === "0") await page.keyboard.press("Tab");
+    await shown(page.locator(":focus")).toBe("Create Run");
+    await page.keyboard.press("Enter");
+  }
+  await shown(details.getByRole("heading")).toBe("made-1");
+  expect(api.callsTo("POST /runs").map(({ body }) => JSON.parse(body).problemIds.length)).toEqual([7]);
+});

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { expect, test } from "vitest";
 import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
@@ -52,12 +53,54 @@ test("all 230 results show although the API pages them at 25", async () => {
 
 test("results that can't be read are not taken for failures", async () => {
   const changes = { "/runs/shy/results": refuse(500, "OOPS") };
-  const { outcomes, details, button, account } = await opened([runOf("shy", "+-")], changes);
-  await shown(details).toMatch(/The results could not be read.*Known failures 0/);
+  const { page, outcomes, details, freshness, account } = await opened([runOf("shy", "+-")], changes);
+  await shown(details).toContain("The results could not be read");
+  await shown(details).not.toMatch(/failures/i);
+  await shown(freshness).toMatch(/^Partly out of date/);
   await shown(outcomes).toBe("Not read | Not read");
   delete account.routes["/runs/shy/results"];
-  await button("Try again").click();
+  await page.clock.fastForward("00:16");
   await shown(outcomes).toBe("Accepted | Rejected");
+  await shown(freshness).toMatch(/^Live/);
+});
+
+test("problems that a Run completed and the API has no row for are unknown, not failures", async () => {
+  const { run, results } = runOf("short", "+".repeat(10));
+  const { details, button, outcomes } = await opened([{ run, results: results.slice(0, 4) }]);
+  await shown(details).toContain("Known failures 0 Unknown 6");
+  await button("Unknown 6").click();
+  await shown(outcomes).toBe(Array(6).fill("Unknown").join(" | "));
+});
+
+test("a comparison with an active Run says how old it is, and catches up when that Run ends", async () => {
+  const { page, details, freshness, button, account } = await opened([
+    runOf("new", "+++"),
+    runOf("old", "-.."),
+  ]);
+  await page.getByLabel("Compare with").selectOption("old");
+  await shown(details).toMatch(/The other Run is still active\. This is as of \d+:\d\d.*Fixed 1/);
+  await shown(freshness).toMatch(/^As of \d+:\d\d/);
+  account.replace(runOf("old", "--."));
+  await button("Update").click();
+  await shown(details).toContain("Fixed 2");
+  account.replace(runOf("old", "---"));
+  await shown(details).toContain("Fixed 3");
+  await shown(freshness).toMatch(/^Live/);
+});
+
+test("Runs with one name can be told apart when choosing one to compare with", async () => {
+  const named = (id, solver, createdAt) =>
+    runOf(id, "+", { solver, createdAt, params: { solverName: "solver.py" } });
+  const { details } = await opened([
+    named("c", "v2", "2026-10-05T09:05:00Z"),
+    named("b", "v1", "2026-10-05T09:00:40Z"),
+    named("a", "v1", "2026-10-05T09:00:05Z"),
+  ]);
+  const label = (time) =>
+    expect.stringMatching(`^5 Oct.*, ${time} · ${hash("sha256", "v1").slice(0, 8)} · solver.py$`);
+  await expect
+    .poll(() => details.locator("option").allInnerTexts())
+    .toEqual(["Compare with…", label("14:30:40"), label("14:30:05")]);
 });
 
 test("a comparison shows what was fixed and broken, and keeps up with the Run", async () => {

@@ -1,5 +1,5 @@
 import { inject } from "vitest";
-import { openPage } from "./browser.ts";
+import { openPage, shown } from "./browser.ts";
 import { KEY } from "./gateway.ts";
 
 export const SOLVER = { name: "solver.py", mimeType: "text/plain", buffer: Buffer.from("print('◇')\n") };
@@ -27,9 +27,12 @@ export async function openDashboard(url, { key = KEY, viewport = undefined } = {
       await page.getByLabel("SAIR key").fill(text);
       await page.keyboard.press("Enter");
     },
+    /** Resolves once the gateway has answered all that the page has asked. */
+    settled: () => shown(region("Freshness")).toMatch(/^(Live|Next check|As of)/),
     async fillForm() {
       await dashboard.open("New Run");
       await page.getByLabel("Solver file").setInputFiles(SOLVER);
+      await page.getByText("SHA-256").waitFor();
       await page.getByText("will hold").waitFor();
     },
   };

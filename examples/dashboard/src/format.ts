@@ -11,12 +11,19 @@ export function fromNow(time: Time): string {
   return relative.format(Math.round(minutes / 1440), "day");
 }
 
-/** The time on the reader's own clock, with the date when it is a day or more away. */
+/** The time on the reader's own clock, with the date unless it is today's. */
 export function clock(time: Time): string {
   const date = new Date(time);
-  const isNear = Math.abs(date.getTime() - Date.now()) < 24 * 3_600_000;
-  const day = isNear ? {} : ({ month: "short", day: "numeric" } as const);
-  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit" }) : dateAndTime(date);
+}
+
+/** "5 Oct, 14:30", with the year unless it is this one. */
+export function dateAndTime(time: Time | Date, second?: "2-digit"): string {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const day = { year, month: "short", day: "numeric" } as const;
+  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit", second });
 }
 
 export const when = (time: Time) => `${clock(time)} (${fromNow(time)})`;

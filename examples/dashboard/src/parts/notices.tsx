@@ -1,5 +1,7 @@
-import { when, withClockTimes } from "../format.ts";
+import { clock, when, withClockTimes } from "../format.ts";
 import type { GatewayError } from "../gateway.ts";
+import { useLag } from "../state/lag.ts";
+import type { Answer } from "../state/use-answer.ts";
 
 export function Loading({ what }: { what: string }) {
   return (
@@ -33,5 +35,18 @@ export function Failure({ what, answer: { errors, isLoading, retry } }: FailureP
         {isLoading ? "Trying…" : "Try again"}
       </button>
     </div>
+  );
+}
+
+/** For an answer that active Runs are moving past. Reading it again at each of their results would spend the day's calls. */
+export function Snapshot({ reason, answer }: { reason: string; answer: Answer<object> }) {
+  useLag(answer.readAt);
+  return (
+    <p className="quiet">
+      {reason} This is as of {clock(answer.readAt ?? Date.now())}.{" "}
+      <button type="button" className="link" onClick={answer.retry}>
+        {answer.isLoading ? "Updating…" : "Update"}
+      </button>
+    </p>
   );
 }

@@ -1,7 +1,11 @@
 import type { ResultFragment, RunRowFragment } from "../generated/graphql.ts";
 import type { Part } from "./bar.tsx";
 
-type Badge = [label: string, tone: string];
+type Look = [label: string, tone: string];
+
+export function Badge({ label, tone }: { label: string; tone: string }) {
+  return <span className={`badge ${tone}`}>{label}</span>;
+}
 
 export function outcomesOf({ summary }: RunRowFragment): Part[] {
   return [
@@ -13,7 +17,7 @@ export function outcomesOf({ summary }: RunRowFragment): Part[] {
 }
 
 /** DONE only says that every problem has an outcome, so the summary picks the colour. */
-function statusOf({ status, isFinished, summary, progress }: RunRowFragment): Badge {
+function statusOf({ status, isFinished, summary, progress }: RunRowFragment): Look {
   if (status === "PENDING") return ["Queued", "plain"];
   if (status === "RUNNING") return ["Running", "live"];
   if (status === "FAILED") return ["Failed", "bad"];
@@ -26,18 +30,18 @@ function statusOf({ status, isFinished, summary, progress }: RunRowFragment): Ba
 
 export function StatusBadge({ run }: { run: RunRowFragment }) {
   const [label, tone] = statusOf(run);
-  return <span className={`badge ${tone}`}>{label}</span>;
+  return <Badge label={label} tone={tone} />;
 }
 
 /** The verdict is only the solver's claim: it never picks the colour of success. */
-function acceptanceOf({ accepted, verdict }: ResultFragment): Badge {
+function acceptanceOf({ accepted, verdict }: ResultFragment): Look {
   if (accepted === null) return ["Unknown", "unknown"];
   if (accepted) return ["Accepted", "good"];
   if (verdict === "ERROR") return ["Error", "warn"];
   return verdict === null ? ["No answer", "warn"] : ["Rejected", "bad"];
 }
 
-export function AcceptanceBadge({ result }: { result: ResultFragment }) {
+export function OutcomeBadge({ result }: { result: ResultFragment }) {
   const [label, tone] = acceptanceOf(result);
-  return <span className={`badge ${tone}`}>{label}</span>;
+  return <Badge label={label} tone={tone} />;
 }

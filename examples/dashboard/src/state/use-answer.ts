@@ -1,19 +1,32 @@
 import { useEffect, useEffectEvent, useReducer, useState } from "react";
 import { type GatewayError, type Response, useGateway } from "../gateway.ts";
 import type { TypedDocumentString } from "../generated/graphql.ts";
+import { useLag } from "./lag.ts";
 
 export interface Answer<Data> {
   /** The last data that came. A failure leaves it in place. */
   data?: Data;
+  /** When that data came. */
+  readAt?: number;
   /** Those of the last response, whether it failed in whole or in part. */
   errors?: readonly GatewayError[];
-  /** Since when `data` has not been kept up. Only new data clears it. */
+  /** Since when `data` has not been updated, after a failure. Only new data clears it. */
   staleSince?: number;
   isLoading: boolean;
   retry(): void;
 }
 
-type State<Data> = Omit<Answer<Data>, "retry"> & { request?: string; failures?: number };
+interface Options<Data> {
+  onData?(data: Data, errors: Answer<Data>["errors"]): void;
+  /** When this changes, the operation is sent again. The old data stays until the answer comes. */
+  version?: unknown;
+}
+
+interface State<Data> extends Omit<Answer<Data>, "retry"> {
+  request?: string;
+  failures?: number;
+  hasEnded?: boolean;
+}
 
 const CLOSED: GatewayError = {
   message: "The gateway closed the connection.",
@@ -30,7 +43,7 @@ function retryDelay(failures: number, retryAt: string | undefined): number {
 export function useAnswer<Data extends object, Variables>(
   query: TypedDocumentString<Data, Variables>,
   variables: NoInfer<Variables> | null,
-  onData?: (data: Data, errors: Answer<Data>["errors"]) => void,
+  { onData, version }: Options<NoInfer<Data>> = {},
 ): Answer<Data> {
   const { socket } = useGateway();
   const request = variables === null ? undefined : JSON.stringify({ query, variables });
@@ -41,48 +54,57 @@ export function useAnswer<Data extends object, Variables>(
   useEffect(() => {
     if (!request) return;
     let heardAt = Date.now();
-    const goStale = (change?: (old: State<Data>) => Partial<State<Data>>) => {
+    const goStale = () => {
       const since = heardAt;
-      setState((old) => ({ ...old, staleSince: old.staleSince ?? since, ...change?.(old) }));
+      setState((old) => ({ ...old, staleSince: old.staleSince ?? since }));
     };
     const receive = ({ data, errors }: Response<Data>) => {
-      if (!data || (errors && Object.values(data).every((field) => field === null)))
-        return goStale(({ failures = 0 }) => ({ errors, isLoading: false, failures: failures + 1 }));
-      setState({ request, data, errors, isLoading: false });
+      const failuresAfter = (old: State<Data>) => (errors ? (old.failures ?? 0) + 1 : 0);
+      if (!data || (errors && Object.values(data).every((field) => field === null))) {
+        goStale();
+        return setState((old) => ({ ...old, errors, isLoading: false, failures: failuresAfter(old) }));
+      }
+      const readAt = Date.now();
+      setState((old) => ({ request, data, readAt, errors, isLoading: false, failures: failuresAfter(old) }));
       tell(data, errors);
     };
     const listeners = [
       socket.on("message", () => {
         heardAt = Date.now();
       }),
-      socket.on("closed", () => goStale()),
+      socket.on("closed", goStale),
     ];
-    const stopListening = () => {
+    let isFollowed = true;
+    const end = () => {
       for (const stop of listeners) stop();
+      if (isFollowed) setState((old) => ({ ...old, hasEnded: true }));
     };
-    setState((old) => ({ ...(old.request === request && old), request, isLoading: true }));
+    setState((old) => ({ ...(old.request === request && old), request, isLoading: true, hasEnded: false }));
     const unsubscribe = socket.subscribe<Data>(JSON.parse(request), {
       next: (response) => receive(response as Response<Data>),
       error(error) {
-        stopListening();
         receive({ errors: Array.isArray(error) ? error : [CLOSED] });
+        end();
       },
-      complete: stopListening,
+      complete: end,
     });
     return () => {
-      stopListening();
+      isFollowed = false;
+      end();
       unsubscribe();
     };
-  }, [socket, request, attempt]);
+  }, [socket, request, version, attempt]);
 
   const current: State<Data> = request && state.request === request ? state : { isLoading: !!request };
-  const { failures, errors, isLoading } = current;
+  const { failures, errors, isLoading, hasEnded } = current;
+  // An open subscription recovers by itself. Only an operation that ended with an error is sent again.
   useEffect(() => {
     const { retryable, retryAt } = errors?.[0]?.extensions ?? {};
-    if (!failures || !retryable || isLoading) return;
+    if (!failures || !retryable || !hasEnded) return;
     const timer = setTimeout(retry, retryDelay(failures, retryAt));
     return () => clearTimeout(timer);
-  }, [failures, errors, isLoading]);
+  }, [failures, errors, hasEnded]);
 
+  useLag(errors ? "failed" : isLoading ? "reading" : undefined);
   return { ...current, retry };
 }

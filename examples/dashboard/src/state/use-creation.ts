@@ -1,14 +1,10 @@
 import { useEffect, useState } from "react";
+import { sha256Of } from "../digest.ts";
 import { type GatewayError, post, useGateway } from "../gateway.ts";
-import { CreateRunDocument, type CreateRunInput } from "../generated/graphql.ts";
+import { CreateRunDocument } from "../generated/graphql.ts";
+import { type Doubt, doubtsOf } from "./doubts.ts";
 
-/** A creation that was sent, and may or may not have made a Run. */
-export interface Doubt {
-  input: CreateRunInput;
-  sentAt: number;
-  /** The key to send the same input with again. */
-  idempotencyKey: string;
-}
+type Input = Pick<Doubt, "solverName" | "allowedModels" | "problemIds"> & { solverCode: string };
 
 interface State {
   isSending?: boolean;
@@ -31,6 +27,11 @@ export function useCreation(onCreated: (runId: string) => void) {
   const [state, setState] = useState<State>({});
   const { doubt, isSending } = state;
 
+  const [doubts] = useState(() => doubtsOf(gateway.key));
+  useEffect(() => {
+    doubts.then((stored) => setState({ doubt: stored.first() }));
+  }, [doubts]);
+
   useEffect(() => {
     if (!isSending) return;
     const askFirst = (event: Event) => event.preventDefault();
@@ -38,25 +39,42 @@ export function useCreation(onCreated: (runId: string) => void) {
     return () => removeEventListener("beforeunload", askFirst);
   }, [isSending]);
 
-  async function send(input: CreateRunInput) {
-    const isRepeat = doubt && JSON.stringify(doubt.input) === JSON.stringify(input);
-    const idempotencyKey = isRepeat ? doubt.idempotencyKey : crypto.randomUUID();
-    const sentAt = Date.now();
+  async function send(input: Input) {
     setState({ isSending: true });
+    const { solverCode: _, ...facts } = input;
+    const inputDigest = await sha256Of(JSON.stringify(input));
+    const idempotencyKey = doubt?.inputDigest === inputDigest ? doubt.idempotencyKey : crypto.randomUUID();
+    const id = doubt?.id ?? crypto.randomUUID();
+    const sent: Doubt = { ...facts, id, sentAt: Date.now(), inputDigest, idempotencyKey };
+    // Saved before it is sent, because the page may be closed before the answer comes.
+    const stored = await doubts;
+    stored.save(sent);
     const { data, errors } = await post(gateway, CreateRunDocument, { input: { ...input, idempotencyKey } });
     const error = errors?.[0];
 
     if (data?.createRun) {
+      stored.remove(sent);
       setState({ created: { runId: data.createRun.runId, solverName: input.solverName } });
       return onCreated(data.createRun.runId);
     }
-    // That this copy was refused says nothing about an earlier one.
-    if (isRefusal(error)) return setState({ refusal: error, doubt });
-    // The gateway would answer this key with the same doubt for a day, so only then does it take a new one.
-    const isSpent = error?.extensions?.code === "OUTCOME_UNKNOWN";
-    setState({ doubt: { input, sentAt, idempotencyKey: isSpent ? crypto.randomUUID() : idempotencyKey } });
+    if (isRefusal(error)) {
+      // That this copy was refused says nothing about an earlier one.
+      if (doubt) stored.save(doubt);
+      else stored.remove(sent);
+      return setState({ refusal: error, doubt });
+    }
+    // After OUTCOME_UNKNOWN the gateway gives this idempotency key the same answer for a day.
+    if (error?.extensions?.code === "OUTCOME_UNKNOWN") sent.idempotencyKey = crypto.randomUUID();
+    stored.save(sent);
+    setState({ doubt: sent });
     gateway.refresh();
   }
 
-  return { ...state, send, dismiss: () => setState({}) };
+  async function settleDoubt() {
+    const stored = await doubts;
+    if (doubt) stored.remove(doubt);
+    setState({ doubt: stored.first() });
+  }
+
+  return { ...state, send, settleDoubt, dismiss: () => setState({ doubt }) };
 }

@@ -18,10 +18,10 @@ export function useRun(id: string) {
     setAfter(page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null);
   }
 
-  const live = useAnswer(LiveRunDocument, { id }, ({ runUpdated }) => add(runUpdated.results));
-  const more = useAnswer(MoreResultsDocument, after === null ? null : { id, after }, ({ run }) =>
-    add(run?.results),
-  );
+  const live = useAnswer(LiveRunDocument, { id }, { onData: ({ runUpdated }) => add(runUpdated.results) });
+  const more = useAnswer(MoreResultsDocument, after === null ? null : { id, after }, {
+    onData: ({ run }) => add(run?.results),
+  });
   const run = live.data?.runUpdated;
   return { run, results, hasAllResults: !!run?.results && after === null, live, more };
 }

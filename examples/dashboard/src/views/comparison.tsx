@@ -1,9 +1,14 @@
 import { useState } from "react";
 import { count } from "../format.ts";
-import { type Change, LiveComparisonDocument, type RunDetailFragment } from "../generated/graphql.ts";
+import {
+  type Change,
+  LiveComparisonDocument,
+  type RunDetailFragment,
+  type RunRowFragment,
+} from "../generated/graphql.ts";
 import { Choices } from "../parts/choices.tsx";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { AcceptanceBadge } from "../parts/outcomes.tsx";
+import { Failure, Loading, Snapshot } from "../parts/notices.tsx";
+import { OutcomeBadge } from "../parts/outcomes.tsx";
 import { ProblemLine } from "../parts/problem-line.tsx";
 import { useAnswer } from "../state/use-answer.ts";
 
@@ -14,19 +19,24 @@ const CHANGES: [Change, string][] = [
   ["UNCHANGED", "Unchanged"],
 ];
 
-export function Comparison({ run, earlierId }: { run: RunDetailFragment; earlierId: string }) {
+export function Comparison({ run, earlier }: { run: RunDetailFragment; earlier: RunRowFragment }) {
   const [chosen, setChosen] = useState<Change>();
-  const answer = useAnswer(LiveComparisonDocument, { id: run.id, earlierId });
+  // The subscription follows only this Run, so the comparison is read again when the other one ends.
+  const answer = useAnswer(
+    LiveComparisonDocument,
+    { id: run.id, earlierId: earlier.id },
+    { version: earlier.isFinished },
+  );
   const changes = answer.data?.runUpdated.comparedWith;
   if (answer.errors) return <Failure what="The comparison" answer={answer} />;
   if (!changes) return <Loading what="the comparison" />;
-  if (changes.length === 0) return <p className="quiet empty">No problem has a result in both Runs.</p>;
 
   const ofKind = (kind: Change) => changes.filter(({ change }) => change === kind);
   const shown = chosen ?? CHANGES.find(([kind]) => ofKind(kind).length > 0)?.[0] ?? "FIXED";
   const problems = new Map(run.params.problems.map((problem) => [problem.problemId, problem]));
   return (
     <>
+      {!earlier.isFinished && <Snapshot answer={answer} reason="The other Run is still active." />}
       <Choices
         label="Show"
         options={CHANGES.map(([kind, text]) => [kind, `${text} ${ofKind(kind).length}`])}
@@ -41,8 +51,7 @@ export function Comparison({ run, earlierId }: { run: RunDetailFragment; earlier
             problem={problems.get(problemId) ?? { problemId, lhsText: "?", rhsText: "?" }}
             result={after}
           >
-            <AcceptanceBadge result={before} /> <span className="quiet">→</span>{" "}
-            <AcceptanceBadge result={after} />
+            <OutcomeBadge result={before} /> <span className="quiet">→</span> <OutcomeBadge result={after} />
           </ProblemLine>
         ))}
       </ol>

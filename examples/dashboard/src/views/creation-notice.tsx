@@ -12,7 +12,7 @@ interface CreationNoticeProps {
 
 /** The state of the latest creation, above every view. */
 export function CreationNotice({ creation, route, onFound }: CreationNoticeProps) {
-  const { isSending, created, refusal, doubt, dismiss } = creation;
+  const { isSending, created, refusal, doubt, dismiss, settleDoubt } = creation;
   const toForm = route !== ROUTES.newRun && <a href={ROUTES.newRun}>Back to the form</a>;
 
   const isCreatedShown = created !== undefined && route === ROUTES.run(created.runId);
@@ -57,16 +57,15 @@ export function CreationNotice({ creation, route, onFound }: CreationNoticeProps
       {doubt && (
         <div className="notice warn" role="alert">
           <p>
-            <strong>This Run may exist.</strong> It was sent at {clock(doubt.sentAt)} as “
-            {doubt.input.solverName}”, with {count(doubt.input.problemIds.length, "problem")}, and no clear
-            answer came. If it was created, it holds credits and will show at the top of the{" "}
-            <a href={ROUTES.history}>history</a>. {toForm}
+            <strong>This Run may exist.</strong> It was sent at {clock(doubt.sentAt)} as “{doubt.solverName}”,
+            with {count(doubt.problemIds.length, "problem")}, and no clear answer came. If it was created, it
+            holds credits and will show at the top of the <a href={ROUTES.history}>history</a>. {toForm}
           </p>
           <button
             type="button"
             onClick={() => {
               onFound();
-              dismiss();
+              settleDoubt();
             }}
           >
             I found it

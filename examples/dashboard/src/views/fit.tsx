@@ -1,74 +1,73 @@
 import { useEffect, useState } from "react";
 import { amount, count } from "../format.ts";
-import { LivePreflightDocument } from "../generated/graphql.ts";
-import { Failure, Loading, sentenceOf } from "../parts/notices.tsx";
+import { type AllowanceFragment, LivePreflightDocument } from "../generated/graphql.ts";
+import { Failure, sentenceOf } from "../parts/notices.tsx";
 import { useAnswer } from "../state/use-answer.ts";
 
 const TYPING_PAUSE_MS = 400;
 
-/** Whether `wanted` of the `offered` problems fit. It follows the usage, so it changes when the credits do. */
-export function useFit(wanted: number, offered: number | undefined, solverBytes: number | undefined) {
-  const isValid = Number.isInteger(wanted) && wanted >= 1 && wanted <= (offered ?? Infinity);
-  // A count that can't be run still has an answer to "how many would fit?".
-  const problemCount = isValid ? wanted : 1;
-
-  // Asking may cost an API call, so it waits for a pause in typing.
-  const [asked, setAsked] = useState(problemCount);
-  useEffect(() => {
-    const timer = setTimeout(setAsked, TYPING_PAUSE_MS, problemCount);
-    return () => clearTimeout(timer);
-  }, [problemCount]);
-
-  const isDue = asked === problemCount && offered !== undefined;
-  const answer = useAnswer(LivePreflightDocument, isDue ? { problemCount, solverBytes } : null);
-  // Without a gateway there is no answer, and a creation could only end in doubt.
-  const preflight = answer.staleSince ? undefined : answer.data?.usageUpdated.preflight;
-  return { wanted, offered, isValid, answer, preflight, fits: isValid && preflight?.fits === true };
+/** Whether `wanted` of the `offered` problems fit. It goes by the live usage, so it costs no API call. */
+export function fitOf(usage: AllowanceFragment, wanted: number, offered = Infinity) {
+  const most = Math.min(offered, usage.preflight ? (usage.preflight.maxProblems ?? Infinity) : 0);
+  const isValid = Number.isInteger(wanted) && wanted >= 1 && wanted <= offered;
+  return { usage, wanted, offered, most, isValid, fits: isValid && wanted <= most };
 }
 
-function roomFor(most: number, offered: number): string {
-  if (most === 0) return "No Run would fit now.";
-  return most < offered ? `Up to ${count(most, "problem")} would fit now.` : "The whole list would fit now.";
+interface FitProps {
+  fit: ReturnType<typeof fitOf>;
+  onCount(count: number): void;
 }
 
-export function Fit({ fit, onCount }: { fit: ReturnType<typeof useFit>; onCount(count: number): void }) {
-  const { wanted, offered = 0, isValid, answer, preflight } = fit;
-  if (answer.errors) return <Failure what="What would fit" answer={answer} />;
-  if (!preflight) return <Loading what="what would fit" />;
+export function Fit({ fit: { usage, wanted, offered, most, isValid, fits }, onCount }: FitProps) {
+  let limit =
+    most < offered ? `Up to ${count(most, "problem")} would fit now.` : "The whole list would fit now.";
+  if (most === 0) limit = "No Run would fit now.";
 
-  const most = Math.min(offered, preflight.maxProblems ?? Infinity);
-  const room = roomFor(most, offered);
-  if (fit.fits) {
+  if (fits) {
     return (
       <p className="notice plain" role="status">
         <span>
           This Run of {count(wanted, "problem")} will hold{" "}
-          <strong>{count(preflight.creditsRequired, "credit")}</strong>. {room}
+          <strong>{count(wanted * usage.credits.creditsPerProblem, "credit")}</strong>: that is the most it
+          can cost, and the rest comes back when it ends. {limit}
         </span>
       </p>
     );
   }
-
-  const reasons = isValid
-    ? preflight.obstacles.map(({ message, retryAt }) => sentenceOf(message, retryAt))
-    : [
-        wanted > offered
-          ? `You asked for ${count(wanted, "problem")}, and this list has ${amount(offered)}.`
-          : "A Run needs a whole number of problems, and at least one.",
-      ];
   return (
     <div className="notice warn" role="status">
       <div>
-        {reasons.map((reason) => (
-          <p key={reason}>{reason}</p>
-        ))}
-        <strong>{room}</strong>
+        {isValid ? (
+          <Obstacles key={wanted} problemCount={wanted} />
+        ) : (
+          <p>
+            {wanted > offered
+              ? `You asked for ${count(wanted, "problem")}, and this list has ${amount(offered)}.`
+              : "A Run needs a whole number of problems, and at least one."}
+          </p>
+        )}
+        {offered > 0 && <strong>{limit}</strong>}
       </div>
-      {most > 0 && (
+      {most > 0 && most < Infinity && (
         <button type="button" onClick={() => onCount(most)}>
           Take {amount(most)}
         </button>
       )}
     </div>
   );
+}
+
+/** The gateway's reasons why a Run of this size doesn't fit. Asking costs a call, so it waits for a pause in typing. */
+function Obstacles({ problemCount }: { problemCount: number }) {
+  const [isDue, setIsDue] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(setIsDue, TYPING_PAUSE_MS, true);
+    return () => clearTimeout(timer);
+  }, []);
+
+  const answer = useAnswer(LivePreflightDocument, isDue ? { problemCount } : null);
+  const obstacles = answer.data?.usageUpdated.preflight?.obstacles;
+  if (answer.errors) return <Failure what="The reason" answer={answer} />;
+  if (!obstacles) return <p>This Run would not fit.</p>;
+  return obstacles.map(({ message, retryAt }) => <p key={message}>{sentenceOf(message, retryAt)}</p>);
 }

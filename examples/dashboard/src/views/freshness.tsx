@@ -3,6 +3,7 @@ import { amount, clock, when } from "../format.ts";
 import { useGateway } from "../gateway.ts";
 import { LiveApiStatusDocument } from "../generated/graphql.ts";
 import { explain } from "../parts/notices.tsx";
+import { useLags } from "../state/lag.ts";
 import { type Answer, useAnswer } from "../state/use-answer.ts";
 
 const FAR_OFF_MS = 60_000;
@@ -10,11 +11,12 @@ const FAR_OFF_MS = 60_000;
 /** Says whether what the page shows is current: a quiet line while it is, and a banner while it isn't. */
 export function Freshness({ streams }: { streams: Answer<object>[] }) {
   const { refresh, url } = useGateway();
+  const lags = useLags();
   const status = useAnswer(LiveApiStatusDocument, {});
   const { callLimit, callsRemaining, resetsAt, nextPollAt, failingSince } =
     status.data?.apiStatusUpdated ?? {};
 
-  // One outage shows in several ways in turn, and began with the first of them.
+  // One outage can show as failing polls and then as a closed socket. It dates from the first of these.
   const [since, setSince] = useState(Infinity);
   const stale = streams.filter(({ staleSince }) => staleSince !== undefined);
   const starts = [
@@ -39,7 +41,10 @@ export function Freshness({ streams }: { streams: Answer<object>[] }) {
 
   function state(): [label: string, tone: string] {
     if (isStale) return ["Not live", "warn"];
-    if (streams.some(({ isLoading }) => isLoading)) return ["Reading…", "plain"];
+    if (lags.includes("failed")) return ["Partly out of date", "warn"];
+    if (lags.includes("reading")) return ["Reading…", "plain"];
+    const snapshots = lags.filter((lag) => typeof lag === "number");
+    if (snapshots.length > 0) return [`As of ${clock(Math.min(...snapshots))}`, "plain"];
     const isFarOff = nextPollAt && Date.parse(nextPollAt) - Date.now() > FAR_OFF_MS;
     return isFarOff ? [`Next check at ${when(nextPollAt)}`, "plain"] : ["Live", "good"];
   }

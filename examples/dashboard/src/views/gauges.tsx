@@ -42,6 +42,11 @@ export function Gauges({ usage: { credits, quotas } }: { usage: AllowanceFragmen
       <Gauge title="Credits" quota={{ limit, used, remaining, resetAt }} held={credits.reserved} />
       <Gauge title="Runs today" quota={quotas.runsPerUtcDay} />
       <Gauge title="Cost today" quota={quotas.costUsdPerUtcDay} unit="$" />
+      {credits.reserved > 0 && (
+        <p className="quiet footnote">
+          Held credits are set aside for active Runs. What a Run doesn't use comes back when it ends.
+        </p>
+      )}
     </section>
   );
 }

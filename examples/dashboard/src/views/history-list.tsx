@@ -4,7 +4,13 @@ import type { History } from "../state/use-history.ts";
 import { ROUTES } from "../state/use-route.ts";
 import { HistoryRow } from "./history-row.tsx";
 
-export function HistoryList({ history, shownId }: { history: History; shownId: string | undefined }) {
+interface HistoryListProps {
+  history: History;
+  shownId: string | undefined;
+  canCreate: boolean;
+}
+
+export function HistoryList({ history, shownId, canCreate }: HistoryListProps) {
   const { rows, live, older } = history;
   const firstPage = new Set(live.data?.runsUpdated.edges.map(({ runId }) => runId));
 
@@ -32,9 +38,7 @@ export function HistoryList({ history, shownId }: { history: History; shownId: s
       {!live.data &&
         (live.staleSince ? <p className="quiet">Not read yet.</p> : <Loading what="your Runs" />)}
       {live.data && rows.length === 0 && !history.hasOlder && (
-        <p className="quiet">
-          No Runs yet. <a href={ROUTES.newRun}>Create the first.</a>
-        </p>
+        <p className="quiet">No Runs yet. {canCreate && <a href={ROUTES.newRun}>Create the first.</a>}</p>
       )}
       <ul ref={list}>
         {rows.map((row) => (

@@ -4,8 +4,8 @@ import { LiveRowDocument, type RunRowFragment } from "../generated/graphql.ts";
 import { Bar } from "../parts/bar.tsx";
 import { explain } from "../parts/notices.tsx";
 import { outcomesOf, StatusBadge } from "../parts/outcomes.tsx";
+import type { Row } from "../state/history-pages.ts";
 import { useAnswer } from "../state/use-answer.ts";
-import type { Row } from "../state/use-history.ts";
 import { ROUTES } from "../state/use-route.ts";
 
 interface HistoryRowProps {
@@ -19,9 +19,11 @@ export function HistoryRow({ row: { id, run, error }, isOnFirstPage, isShown, on
   const [wasRetried, setWasRetried] = useState(false);
   // The history's subscription covers only the first page, so an active Run below it needs its own.
   const needsOwn = (wasRetried && error) || (!isOnFirstPage && run && !run.isFinished);
-  const own = useAnswer(LiveRowDocument, needsOwn ? { id } : null, ({ runUpdated }) => {
-    setWasRetried(false);
-    onRun(runUpdated);
+  const own = useAnswer(LiveRowDocument, needsOwn ? { id } : null, {
+    onData({ runUpdated }) {
+      setWasRetried(false);
+      onRun(runUpdated);
+    },
   });
   // A finished Run can't have changed, so a failed read takes nothing from it.
   const failure = run?.isFinished ? undefined : (own.errors?.[0] ?? error);

@@ -1,11 +1,12 @@
 import { type SubmitEvent, useState } from "react";
-import { type AllowanceFragment, ProblemSetDocument, type RunRowFragment } from "../generated/graphql.ts";
+import { type LiveUsageSubscription, ProblemSetDocument, type RunRowFragment } from "../generated/graphql.ts";
 import { Failure } from "../parts/notices.tsx";
 import { SetOptions } from "../parts/set-options.tsx";
+import type { Doubt } from "../state/doubts.ts";
 import type { Draft, Edit } from "../state/draft.ts";
-import { useAnswer } from "../state/use-answer.ts";
-import type { Creation, Doubt } from "../state/use-creation.ts";
-import { Fit, useFit } from "./fit.tsx";
+import { type Answer, useAnswer } from "../state/use-answer.ts";
+import type { Creation } from "../state/use-creation.ts";
+import { Fit, fitOf } from "./fit.tsx";
 import { SolverField } from "./solver-field.tsx";
 
 interface NewRunProps {
@@ -13,25 +14,28 @@ interface NewRunProps {
   edit: Edit;
   creation: Creation;
   latest: RunRowFragment | undefined;
-  usage: AllowanceFragment | undefined;
+  usage: Answer<LiveUsageSubscription>;
 }
 
-export function NewRun({ draft, edit, creation, latest, usage }: NewRunProps) {
-  const { solver, solverName, setId, selection } = draft;
+export function NewRun({ draft, edit, creation, latest, usage: liveUsage }: NewRunProps) {
+  const { solver, setId, selection } = draft;
+  const solverName = draft.typedName ?? solver?.name ?? "";
+  const usage = liveUsage.data?.usageUpdated;
   const { doubt, isSending } = creation;
   const models = draft.models ?? latest?.params.allowedModels.join(", ") ?? "";
 
   const set = useAnswer(ProblemSetDocument, selection ? null : { setId });
   const offered = selection?.problemIds ?? set.data?.problems?.edges.map(({ node }) => node.problemId);
-  const fit = useFit(Number(draft.count), offered?.length, solver?.sizeBytes);
+  // Without a gateway, a creation could only end in doubt.
+  const fit = usage && !liveUsage.staleSince ? fitOf(usage, Number(draft.count), offered?.length) : undefined;
 
   // A tick holds for one doubt only.
   const [checked, setChecked] = useState<Doubt>();
-  const isReady = fit.fits && solver?.code !== undefined && !isSending && checked === doubt;
+  const isReady = fit?.fits && offered && solver?.code !== undefined && !isSending && checked === doubt;
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
-    if (!isReady || !offered || solver.code === undefined) return;
+    if (!isReady || solver.code === undefined) return;
     setChecked(undefined);
     // The latest Run may be another by the time that this one is sent again.
     edit({ models });
@@ -54,7 +58,7 @@ export function NewRun({ draft, edit, creation, latest, usage }: NewRunProps) {
             required
             pattern=".*\S.*"
             value={solverName}
-            onChange={(event) => edit({ solverName: event.target.value })}
+            onChange={(event) => edit({ typedName: event.target.value })}
           />
         </label>
         <label>
@@ -86,7 +90,7 @@ export function NewRun({ draft, edit, creation, latest, usage }: NewRunProps) {
       </fieldset>
 
       <Failure what="The problem set" answer={set} />
-      {!set.errors && !isSending && <Fit fit={fit} onCount={(count) => edit({ count: String(count) })} />}
+      {fit && !isSending && <Fit fit={fit} onCount={(count) => edit({ count: String(count) })} />}
       {doubt && (
         <label className="tick">
           <input
@@ -98,7 +102,8 @@ export function NewRun({ draft, edit, creation, latest, usage }: NewRunProps) {
         </label>
       )}
       <div className="actions">
-        <button type="submit" className="primary" disabled={!isReady}>
+        {/* A disabled button would be skipped by Tab, even if it became ready a moment later. */}
+        <button type="submit" className="primary" aria-disabled={!isReady}>
           {isSending ? "Creating…" : doubt ? "Send again" : "Create Run"}
         </button>
         <span className="quiet">{solver ? "A Run can't be cancelled here." : "Choose a solver first."}</span>

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { count } from "../format.ts";
 import type { ResultFragment, RunDetailFragment } from "../generated/graphql.ts";
 import { Choices } from "../parts/choices.tsx";
-import { AcceptanceBadge } from "../parts/outcomes.tsx";
+import { Badge, OutcomeBadge } from "../parts/outcomes.tsx";
 import { ProblemLine } from "../parts/problem-line.tsx";
 
 interface ResultsProps {
@@ -14,6 +14,11 @@ interface ResultsProps {
 export function Results({ run, results, hasAllResults }: ResultsProps) {
   const [filter, setFilter] = useState<"all" | "failures" | "unknown">("all");
 
+  // What a problem with no result means. If the API sent fewer than the Run completed, it may have been accepted.
+  let missing = results.size < run.progress.completedProblems ? "Unknown" : "Not reached";
+  if (!run.isFinished) missing = "Waiting";
+  if (!hasAllResults) missing = "Not read";
+
   const all = run.params.problems.map((problem) => {
     const result = results.get(problem.problemId);
     // The API may list a problem that it is still working on.
@@ -22,41 +27,41 @@ export function Results({ run, results, hasAllResults }: ResultsProps) {
   });
   const lines = {
     all,
-    failures: all.filter(({ result }) =>
-      result ? result.accepted === false : run.isFinished && hasAllResults,
-    ),
-    unknown: all.filter(({ result }) => result?.accepted === null),
+    failures: all.filter(({ result }) => (result ? result.accepted === false : missing === "Not reached")),
+    unknown: all.filter(({ result }) => (result ? result.accepted === null : missing === "Unknown")),
   };
-  const missing = !hasAllResults ? "Not read" : run.isFinished ? "Not reached" : "Waiting";
-  const isCountSure = hasAllResults && lines.unknown.length === 0;
 
   const options: [typeof filter, string][] = [
     ["all", `All ${all.length}`],
-    [
-      "failures",
-      isCountSure ? `Failures ${lines.failures.length}` : `Known failures ${lines.failures.length}`,
-    ],
+    ["failures", `${lines.unknown.length > 0 ? "Known failures" : "Failures"} ${lines.failures.length}`],
   ];
   if (lines.unknown.length > 0 || filter === "unknown")
     options.push(["unknown", `Unknown ${lines.unknown.length}`]);
+  const shown = lines[hasAllResults ? filter : "all"];
 
   return (
     <>
-      <Choices label="Show" options={options} value={filter} onChange={setFilter} />
+      {hasAllResults && <Choices label="Show" options={options} value={filter} onChange={setFilter} />}
       {lines.unknown.length > 0 && (
         <p className="notice unknown">
-          For {count(lines.unknown.length, "result")}, the API's answer doesn't show whether the judge
+          For {count(lines.unknown.length, "problem")}, the API's answer doesn't show whether the judge
           accepted the proof, so the failures can't all be picked out. The totals above are the judge's own.
         </p>
       )}
       <ol className="problems" aria-label="Results">
-        {lines[filter].map(({ problem, result }) => (
+        {shown.map(({ problem, result }) => (
           <ProblemLine key={problem.problemId} problem={problem} result={result}>
-            {result ? <AcceptanceBadge result={result} /> : <span className="quiet">{missing}</span>}
+            {result ? (
+              <OutcomeBadge result={result} />
+            ) : missing === "Unknown" ? (
+              <Badge label={missing} tone="unknown" />
+            ) : (
+              <span className="quiet">{missing}</span>
+            )}
           </ProblemLine>
         ))}
       </ol>
-      {lines[filter].length === 0 && <p className="quiet empty">None{run.isFinished ? "." : " so far."}</p>}
+      {shown.length === 0 && <p className="quiet empty">None{run.isFinished ? "." : " so far."}</p>}
     </>
   );
 }

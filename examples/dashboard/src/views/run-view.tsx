@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { clock, count } from "../format.ts";
+import { amount, clock, count, dateAndTime } from "../format.ts";
 import type { RunRowFragment } from "../generated/graphql.ts";
 import { Bar, Legend } from "../parts/bar.tsx";
 import { Failure, Loading } from "../parts/notices.tsx";
@@ -18,6 +18,7 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
   const earlier = runs.filter(
     (other) => Date.parse(other.createdAt) <= Date.parse(run.createdAt) && other.id !== id,
   );
+  const compared = earlier.find((other) => other.id === earlierId);
   const facts = [id, clock(run.createdAt), run.track === "MARATHON" && "Marathon", ...params.allowedModels];
   return (
     <>
@@ -39,7 +40,7 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
         </strong>
         <span>
           {credits.charged === null
-            ? `${count(credits.chargeSoFar, "credit")} so far, of ${credits.held} held`
+            ? `${count(credits.chargeSoFar, "credit")} so far, of at most ${amount(credits.held)}`
             : `${count(credits.charged, "credit")} charged`}
         </span>
       </p>
@@ -67,14 +68,15 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
             <option value="">{earlierId ? "Stop comparing" : "Compare with…"}</option>
             {earlier.map((other) => (
               <option key={other.id} value={other.id}>
-                {other.params.solverName}, {clock(other.createdAt)}
+                {dateAndTime(other.createdAt, "2-digit")} · {other.params.solverSha256.slice(0, 8)} ·{" "}
+                {other.params.solverName}
               </option>
             ))}
           </select>
         )}
       </div>
-      {earlierId ? (
-        <Comparison run={run} earlierId={earlierId} />
+      {compared ? (
+        <Comparison run={run} earlier={compared} />
       ) : (
         <Results run={run} results={results} hasAllResults={hasAllResults} />
       )}

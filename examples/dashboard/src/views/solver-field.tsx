@@ -13,16 +13,18 @@ interface SolverFieldProps {
 }
 
 export function SolverField({
-  draft: { solver, solverName },
+  draft: { solver, typedName },
   edit,
   latest,
   maxBytes = Infinity,
 }: SolverFieldProps) {
   const [refusal, setRefusal] = useState<string>();
   const sourceId = solver?.code === undefined ? solver?.runId : undefined;
-  const source = useAnswer(SolverCodeDocument, sourceId ? { id: sourceId } : null, ({ run }) => {
-    if (!run) setRefusal("That Run is gone, and its solver with it. Choose a file.");
-    edit({ solver: run && solver ? { ...solver, code: run.params.solverCode } : undefined });
+  const source = useAnswer(SolverCodeDocument, sourceId ? { id: sourceId } : null, {
+    onData({ run }) {
+      if (!run) setRefusal("That Run is gone, and its solver with it. Choose a file.");
+      edit({ solver: run && solver ? { ...solver, code: run.params.solverCode } : undefined });
+    },
   });
 
   async function take(file: File | undefined) {
@@ -35,10 +37,7 @@ export function SolverField({
         `${file.name} has ${count(file.size, "byte")}, and a solver may have ${amount(maxBytes)}.`,
       );
     try {
-      edit({
-        solver: await readSolver(file),
-        solverName: solverName || file.name.replace(/(?<=.)\.\w+$/, ""),
-      });
+      edit({ solver: await readSolver(file), typedName: typedName?.trim() ? typedName : undefined });
       setRefusal(undefined);
     } catch {
       setRefusal(`${file.name} could not be read as UTF-8 text. Save it as UTF-8, and choose it again.`);

@@ -21,8 +21,10 @@ export function Solvers({ setId, edit, runs, rerun }: SolversProps) {
   const [depth, setDepth] = useState(50);
   const [since, setSince] = useState("");
   const [readAt, setReadAt] = useState(0);
-  const answer = useAnswer(SolversDocument, { runs: depth, since: since || null, setId }, () =>
-    setReadAt(Date.now()),
+  const answer = useAnswer(
+    SolversDocument,
+    { runs: depth, since: since || null, setId },
+    { onData: () => setReadAt(Date.now()) },
   );
   const report = answer.data?.solvers;
   const deeper = DEPTHS.find((more) => more > depth);
