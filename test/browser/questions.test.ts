@@ -66,10 +66,11 @@ test("results that can't be read are not taken for failures", async () => {
 
 test("problems that a Run completed and the API has no row for are unknown, not failures", async () => {
   const { run, results } = runOf("short", "+".repeat(10));
-  const { details, button, outcomes } = await opened([{ run, results: results.slice(0, 4) }]);
-  await shown(details).toContain("Known failures 0 Unknown 6");
-  await button("Unknown 6").click();
-  await shown(outcomes).toBe(Array(6).fill("Unknown").join(" | "));
+  const { details, lines } = await opened([{ run, results: results.slice(0, 4) }]);
+  await shown(details).toContain("Known failures 0");
+  await shown(lines.filter({ hasNotText: "claims" }).locator(".outcome")).toBe(
+    Array(6).fill("Unknown").join(" | "),
+  );
 });
 
 test("a comparison with an active Run says how old it is, and catches up when that Run ends", async () => {
