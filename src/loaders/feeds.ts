@@ -2,11 +2,12 @@ import { historyResource } from "../api/lists.ts";
 import { cleanId } from "../api/resource.ts";
 import type { Run } from "../api/run.ts";
 import { type Usage, usageResource } from "../api/usage.ts";
-import { sleep } from "../base/cancellation.ts";
+import { type Cancellation, sleep } from "../base/cancellation.ts";
+import { Fault } from "../base/fault.ts";
 import type { Caller } from "../caller/caller.ts";
-import { HistoryFeed, type HistoryState } from "../caller/watch/history-feed.ts";
+import { EventRetry } from "../caller/watch/event-retry.ts";
+import type { HistoryState } from "../caller/watch/history-feed.ts";
 import { Mailbox } from "../caller/watch/mailbox.ts";
-import { runTopic, type Topic, usageTopic } from "../caller/watch/topics.ts";
 import type { Need } from "../limits/field-cost.ts";
 import { OperationState } from "./operation-state.ts";
 
@@ -39,16 +40,31 @@ export class Feeds {
 
   run(id: string, needs: ReadonlySet<Need>): AsyncIterable<Run> {
     const runId = cleanId(id, "A Run id");
-    return this.#follow(runTopic(runId), () => this.#state.runs.load(runId, needs), needs.has("results"));
+    const { watchers, newRuns } = this.#state.operation.caller();
+    return this.#stream(async (mailbox, until) => {
+      // Before the first read, so that a watch over the limit costs no call.
+      const watcher = watchers.run(runId, until);
+      await watcher.read(this.#state.runs.load(runId, needs)).catch((error: unknown) => {
+        if (!newRuns.isYetToAppear(runId, error)) throw error;
+        // The first event must not meet this failure again.
+        this.#state.renew();
+      });
+      watcher.follow(Object.assign(mailbox, { readsResults: needs.has("results") }), until);
+    });
   }
 
   usage(): AsyncIterable<Usage> {
-    return this.#follow(usageTopic, () => this.#state.reads.load(usageResource));
+    const { watchers } = this.#state.operation.caller();
+    return this.#stream(async (mailbox, until) => {
+      const watcher = watchers.usage(until);
+      await watcher.read(this.#state.reads.load(usageResource));
+      watcher.follow(mailbox, until);
+    });
   }
 
   history(size: number, needs: ReadonlySet<Need>): AsyncIterable<HistoryState> {
-    const state = this.#state;
-    const { operation } = state;
+    const { operation } = this.#state;
+    const { watchers } = operation.caller();
     // The event that follows reads the results.
     const parts = [...needs].filter((need) => need !== "results");
     const readRuns = (runIds: string[]) => {
@@ -57,35 +73,41 @@ export class Feeds {
       runs.noteListed(runIds);
       return runIds.map((runId) => runs.load(runId, parts));
     };
-    const feed = new HistoryFeed(operation.caller(), {
-      size,
-      until: operation.cancellation,
-      readsResults: needs.has("results"),
-      readPage: () => state.reads.load(historyResource(size)),
-      readUsage: () => state.reads.load(usageResource),
-      readRuns: needs.has("summary") ? readRuns : undefined,
-    });
-    return this.#fromTheApi(feed.states());
+    return this.#stream((mailbox, until) =>
+      watchers.history(size, [...needs], until).subscribe({
+        mailbox,
+        until,
+        readsResults: needs.has("results"),
+        readPage: () => this.#state.reads.load(historyResource(size)),
+        readRuns: needs.has("summary") ? readRuns : undefined,
+      }),
+    );
   }
 
-  #follow<State>(topic: Topic<State>, read: () => Promise<State>, readsResults = false) {
-    const { caller, cancellation: until } = this.#state.operation;
+  /** The states that arrive in a mailbox once `start` has run. If that fails, so does the stream. */
+  #stream<State>(
+    start: (mailbox: Mailbox<State>, until: Cancellation) => Promise<void>,
+  ): AsyncIterable<State> {
+    const { operation } = this.#state;
+    const until = operation.cancellation;
     const mailbox = new Mailbox<State>();
     until.onCancel(() => mailbox.close());
-    const readFirst = () =>
-      read().catch((error: unknown) => {
-        // If the stream goes on, its first event must not meet this failure again.
-        this.#state.clear();
-        throw error;
-      });
-    const start = () => caller().watchers.follow(mailbox, { topic, readFirst, until, readsResults });
-    return this.#fromTheApi(mailbox.drain(start));
-  }
-
-  /** The API has just sent each state to this key, so its event may use the archive with no further call. */
-  #fromTheApi<State>(states: AsyncIterable<State>): AsyncIterable<State> {
-    const iterator = states[Symbol.asyncIterator]();
-    const next = () => iterator.next().finally(() => this.#state.reads.noteKeyAccepted());
+    const retry = new EventRetry(operation.caller().watchers.pacer, until, () => mailbox.resend());
+    let lastEventsFailures: unknown[] | undefined;
+    const next = async (): Promise<IteratorResult<State, undefined>> => {
+      if (lastEventsFailures) retry.noteEvent(lastEventsFailures.some(mayPass));
+      else await start(mailbox, until);
+      const value = await mailbox.take();
+      const { reads } = this.#state;
+      // The API has just sent this state to this key, so its event may use the archive with no further call.
+      reads.noteKeyAccepted();
+      lastEventsFailures = reads.failures;
+      return value === undefined ? { done: true, value: undefined } : { done: false, value };
+    };
     return { [Symbol.asyncIterator]: () => ({ next }) };
   }
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof Fault && (error.retryable || error.code === "UPSTREAM_INVALID_RESPONSE");
 }

@@ -2,7 +2,8 @@ import type { ApiStatus } from "../loaders/feeds.ts";
 import { builder } from "./builder.ts";
 
 const ApiStatusType = builder.objectRef<ApiStatus>("ApiStatus").implement({
-  description: "The key's standing with the API, as far as this gateway has heard. Knowing it costs no call.",
+  description:
+    "The key's call budget and the state of its subscriptions, as far as this gateway knows. It costs no call.",
   fields: (t) => ({
     callLimit: t.exposeInt("callLimit", {
       nullable: true,
@@ -26,7 +27,9 @@ const ApiStatusType = builder.objectRef<ApiStatus>("ApiStatus").implement({
     failingSince: t.expose("failingSince", {
       type: "DateTime",
       nullable: true,
-      description: "Set while those polls fail, so that a page can say that it is stale.",
+      description:
+        "Set while something that this key's subscriptions show is stale: a read is failing, " +
+        "or the call budget has put off a poll by more than a minute.",
     }),
   }),
 });

@@ -5,13 +5,14 @@ import { HOUR, MINUTE, quiet, simulatedClock } from "../support/clock.ts";
 import { activeRun, usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { hang, ok, rateLimit, refuse } from "../support/scripted-api.ts";
+import { simulation } from "./watch/simulation.ts";
 
 const MANY = "query ($ids: [ID!]!) { runsByIds(ids: $ids) { id } }";
 const ids = (count) => Array.from({ length: count }, (_, index) => `r${index}`);
 const STATUS = "{ callLimit callsRemaining resetsAt nextPollAt failingSince }";
 const active = (count) => ids(count).map((id) => runOf(id, "."));
 
-describe("the guard", () => {
+describe("the call budget", () => {
   test("a scan stops at the last 20 calls, which small operations can still have, and none is sent in vain", async () => {
     const { query, api } = await gatewayFor({
       "*": fakeAccount(active(250), callLimit(210, 24 * HOUR)).reply,
@@ -47,6 +48,24 @@ describe("the guard", () => {
     ok(activeRun("r"), { ...window, "x-ratelimit-remaining": "1" })(api.callsTo("/runs/slow")[0]);
     await slow;
     expect([codesOf(await query("{ usage { id } }")), api.calls.length]).toEqual([["RATE_LIMITED"], 2]);
+  });
+
+  test("a wall clock that goes back an hour doesn't put off the reset", async () => {
+    const { query, advance, setWallClock } = await simulation({ limit: 5, windowMs: 50_000 });
+    const codes = async () => codesOf(await query("{ usage { id } }"));
+    for (let call = 0; call < 5; call++) await codes();
+    setWallClock(-HOUR);
+    const { retryAt } = (await query("{ usage { id } }")).errors[0].extensions;
+    expect((Date.parse(retryAt) - Date.now()) / 10_000).toBeCloseTo(5, 0);
+    await advance(52_000);
+    expect(await codes()).toEqual([]);
+  });
+
+  test("a reset that came during a laptop's sleep has come", async () => {
+    const { query, sleep } = await simulation({ limit: 5 });
+    for (let call = 0; call < 5; call++) await query("{ usage { id } }");
+    sleep(25 * HOUR);
+    expect((await query(`{ apiStatus ${STATUS} }`)).data.apiStatus.callsRemaining).toBe(5);
   });
 
   test("Retry-After as a date goes by the API's clock", async () => {
@@ -95,7 +114,7 @@ describe("apiStatus", () => {
     for (const _ of [1, 2, 3]) await query("{ usage { id } }");
     subscribe('subscription { runUpdated(id: "r0") { id } }');
     await quiet(api);
-    const nextPollAt = new Date(Date.now() + 8_000).toISOString();
+    const nextPollAt = new Date(Date.now() + 12_000).toISOString();
     await advance(3_000);
     expect(stream.events.slice(1)).toMatchObject([
       { data: { apiStatusUpdated: { callsRemaining: 356, nextPollAt } } },

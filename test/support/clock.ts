@@ -54,3 +54,20 @@ export function simulatedClock(api) {
     }
   };
 }
+
+/** A manual clock that goes from one timer to the next, so that each fires on time and idle hours pass quickly. */
+export function exactClock(api) {
+  manualClock();
+  return async function advance(ms, isDone = () => false) {
+    let isTimeUp = false;
+    const timer = setTimeout(() => {
+      isTimeUp = true;
+    }, ms);
+    await quiet(api);
+    while (!isTimeUp && !isDone()) {
+      vi.advanceTimersToNextTimer();
+      await quiet(api, 12);
+    }
+    clearTimeout(timer);
+  };
+}

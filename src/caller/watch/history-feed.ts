@@ -1,13 +1,12 @@
+import { hash } from "node:crypto";
 import type { HistoryPage } from "../../api/lists.ts";
-import { refusesKey } from "../../api/refusals.ts";
-import { isFinal, type Run } from "../../api/run.ts";
-import type { Usage } from "../../api/usage.ts";
-import type { Cancellation } from "../../base/cancellation.ts";
-import { Fault } from "../../base/fault.ts";
-import type { Caller } from "../caller.ts";
-import { Mailbox } from "./mailbox.ts";
-import { historyTopic, runTopic, usageTopic } from "./topics.ts";
-import type { Follower } from "./watcher.ts";
+import type { Run } from "../../api/run.ts";
+import { Cancellation } from "../../base/cancellation.ts";
+import type { NewRuns } from "../creations/new-runs.ts";
+import { HistoryRow } from "./history-row.ts";
+import type { HistoryWatcher } from "./history-watcher.ts";
+import type { Mailbox } from "./mailbox.ts";
+import type { RunWatcher } from "./run-watcher.ts";
 
 /** The top of the history, with each of its Runs or the reason why that can't be read. */
 export interface HistoryState {
@@ -15,114 +14,132 @@ export interface HistoryState {
   runs: Map<string, Run | Error>;
 }
 
-export interface FeedOptions {
-  size: number;
+export interface HistorySubscriber {
+  mailbox: Mailbox<HistoryState>;
   until: Cancellation;
   readsResults: boolean;
   readPage(): Promise<HistoryPage>;
-  readUsage(): Promise<Usage>;
   /** Absent when only ids are selected. It is called for Runs that the page has just listed. */
   readRuns?(runIds: string[]): Promise<Run>[];
 }
 
-interface Row {
-  life: Cancellation;
-  latest?: { value: Run | Error; fingerprint: string };
+interface Sources {
+  newRuns: NewRuns;
+  list(until: Cancellation): HistoryWatcher;
+  run(runId: string, until: Cancellation): RunWatcher;
 }
 
-/** Follows the history's first page and each active Run on it, through the key's ordinary watchers. */
+/** The history's first page with its Runs, put together once for all who subscribe to it. */
 export class HistoryFeed {
-  readonly #mailbox = new Mailbox<HistoryState>();
-  readonly #rows = new Map<string, Row>();
-  #page: HistoryPage | undefined;
+  readonly life = new Cancellation();
+  readonly #list: HistoryWatcher;
+  readonly #rows = new Map<string, HistoryRow>();
+  readonly #subscribers = new Set<HistorySubscriber>();
+  #latest: { state: HistoryState; fingerprint: string } | undefined;
+  readonly #follower = { put: () => this.#update(), close: (error: unknown) => this.#close(error) };
+  #dueUpdate: NodeJS.Immediate | undefined;
 
-  constructor(
-    private readonly caller: Caller,
-    private readonly options: FeedOptions,
-  ) {}
-
-  states(): AsyncIterable<HistoryState> {
-    const { size, until, readPage, readUsage } = this.options;
-    const { watchers, newRuns } = this.caller;
-    until.onCancel(() => this.#mailbox.close());
-    return this.#mailbox.drain(() => {
-      // Usage counts the Runs created, so on a thin budget its polls stand in for the history's.
-      const usageFollower = { put() {}, close: (error: unknown) => this.#endIfRefused(error) };
-      watchers.follow(usageFollower, { topic: usageTopic, readFirst: readUsage, until }).catch(() => {});
-      return watchers.follow(
-        { put: (page) => this.#list(page), close: (error) => this.#mailbox.close(error) },
-        { topic: historyTopic(size, newRuns), readFirst: readPage, until },
-      );
-    });
+  constructor(private readonly sources: Sources) {
+    this.#list = sources.list(this.life);
   }
 
-  #shownIds(): string[] {
-    return this.#page?.items.slice(0, this.options.size) ?? [];
+  /** The first state comes from the subscriber's own reads, as a query's would. It rejects if the page fails. */
+  async subscribe(subscriber: HistorySubscriber): Promise<void> {
+    const { mailbox, until, readPage } = subscriber;
+    await this.#list.read(readPage());
+    if (until.reason) return;
+    const runIds = this.#list.state?.items.slice(0, this.#list.size) ?? [];
+    await this.#readRows(runIds, subscriber);
+    if (until.reason) return;
+    this.#subscribers.add(subscriber);
+    until.onCancel(() => this.#subscribers.delete(subscriber));
+    // This also updates the page.
+    this.#list.follow(this.#follower, this.life);
+    if (this.#latest) mailbox.put(this.#latest.state, this.#latest.fingerprint);
   }
 
-  #list(page: HistoryPage): void {
-    this.#page = page;
-    const ids = this.#shownIds();
-    for (const [runId, { life }] of this.#rows) {
-      if (ids.includes(runId)) continue;
-      life.cancel();
+  #close(error: unknown): void {
+    for (const { mailbox } of this.#subscribers) mailbox.close(error);
+    this.#subscribers.clear();
+  }
+
+  /** Brings the rows in line with the list, and sends the page unless a row is still being read. */
+  #update(): void {
+    const [reader] = this.#subscribers;
+    const { state: list, size } = this.#list;
+    if (!reader || !list) return;
+    if (reader.readRuns) this.#updateRows(list.items, reader);
+    const items = list.items.filter((runId) => !this.#rows.get(runId)?.isYetToAppear);
+    const runs: HistoryState["runs"] = new Map();
+    const parts = [list.nextCursor !== null || items.length > size, ...items.slice(0, size)];
+    for (const [runId, { shown, isYetToAppear }] of this.#rows) {
+      if (isYetToAppear) continue;
+      if (!shown) {
+        this.#latest = undefined;
+        return;
+      }
+      runs.set(runId, shown.value);
+      parts.push(shown.fingerprint);
+    }
+    const fingerprint = hash("sha1", JSON.stringify(parts));
+    const hasChanged = fingerprint !== this.#latest?.fingerprint;
+    const state = { page: { ...list, items }, runs };
+    this.#latest = { state, fingerprint };
+    if (hasChanged) for (const { mailbox } of this.#subscribers) mailbox.put(state, fingerprint);
+  }
+
+  #updateRows(listed: string[], reader: HistorySubscriber): void {
+    const onPage = new Set<string>();
+    let places = this.#list.size;
+    for (const runId of listed) {
+      if (places === 0) break;
+      const isNew = !this.#rows.has(runId) && this.sources.newRuns.ids.includes(runId);
+      const row = this.#rowOf(runId, reader);
+      if (isNew) row.pollSoon();
+      onPage.add(runId);
+      if (!row.isYetToAppear) places--;
+    }
+    for (const [runId, row] of this.#rows) {
+      if (onPage.has(runId)) continue;
+      row.life.cancel();
       this.#rows.delete(runId);
     }
-    const newIds = [...new Set(ids)].filter((runId) => !this.#rows.has(runId));
-    for (const [index, reading] of this.options.readRuns?.(newIds).entries() ?? []) {
-      this.#addRow(newIds[index] as string, reading);
-    }
-    this.#deliver();
+    void this.#readRows(
+      [...onPage].filter((runId) => this.#rows.get(runId)?.isUnread),
+      reader,
+    );
   }
 
-  #addRow(runId: string, reading: Promise<Run>): void {
-    const row: Row = { life: this.options.until.child() };
-    this.#rows.set(runId, row);
-    const put = (value: Run | Error, fingerprint: string) => {
-      row.latest = { value, fingerprint };
-      this.#deliver();
-    };
-    const close = (error: unknown) => {
-      if (!error || row.life.reason || this.#endIfRefused(error)) return;
-      put(error as Error, error instanceof Fault ? error.code : "failed");
-    };
-    this.#followRow(runId, reading, { put, close }, row.life).catch(close);
+  async #readRows(runIds: string[], subscriber: HistorySubscriber): Promise<void> {
+    const wanted = runIds.filter((runId) => !this.#rows.get(runId)?.life.reason);
+    if (wanted.length === 0 || !subscriber.readRuns) return;
+    const readings = subscriber.readRuns(wanted);
+    await Promise.all(
+      wanted.map((runId, index) =>
+        this.#rowOf(runId, subscriber).read(readings[index] as Promise<Run>, subscriber.until),
+      ),
+    );
   }
 
-  async #followRow(
-    runId: string,
-    reading: Promise<Run>,
-    row: Follower<Run>,
-    until: Cancellation,
-  ): Promise<void> {
-    const { watchers, newRuns } = this.caller;
-    const first = await reading.catch((error: unknown) => {
-      const mayPass = (error instanceof Fault && error.retryable) || newRuns.isYetToAppear(runId, error);
-      if (!mayPass) throw error;
-      // The row says so until a poll gets through.
-      return void row.close(error);
+  #rowOf(runId: string, { readsResults }: HistorySubscriber): HistoryRow {
+    let row = this.#rows.get(runId);
+    if (row) return row;
+    const life = this.life.child();
+    row = new HistoryRow(this.sources.run(runId, life), life, {
+      readsResults,
+      onChange: () => this.#updateSoon(),
+      onGone: () => this.#list.refresh(),
+      onKeyRevoked: (error) => this.#close(error),
     });
-    if (first && isFinal(first)) return row.put(first, "final");
-    const { readsResults } = this.options;
-    await watchers.follow(row, { topic: runTopic(runId), readFirst: async () => first, until, readsResults });
+    this.#rows.set(runId, row);
+    return row;
   }
 
-  #endIfRefused(error: unknown): boolean {
-    if (refusesKey(error)) this.#mailbox.close(error);
-    return refusesKey(error);
-  }
-
-  /** Only once every row has been heard of, so that no event has a gap. */
-  #deliver(): void {
-    const runs: HistoryState["runs"] = new Map();
-    const fingerprints: string[] = [];
-    for (const [runId, { latest }] of this.#rows) {
-      if (!latest) return;
-      runs.set(runId, latest.value);
-      fingerprints.push(latest.fingerprint);
-    }
-    const page = this.#page as HistoryPage;
-    const hasMore = page.nextCursor !== null || page.items.length > this.options.size;
-    this.#mailbox.put({ page, runs }, JSON.stringify([this.#shownIds(), hasMore, fingerprints]));
+  /** Rows that change together make one event. */
+  #updateSoon(): void {
+    this.#dueUpdate ??= setImmediate(() => {
+      this.#dueUpdate = undefined;
+      this.#update();
+    });
   }
 }

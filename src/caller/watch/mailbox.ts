@@ -2,6 +2,7 @@
 export class Mailbox<State> {
   #latest: State | undefined;
   #fingerprint: string | undefined;
+  #isUnread = false;
   #ending: { error: unknown } | undefined;
   #wake: (() => void) | undefined;
 
@@ -9,6 +10,11 @@ export class Mailbox<State> {
     if (this.#ending || fingerprint === this.#fingerprint) return;
     this.#fingerprint = fingerprint;
     this.#latest = state;
+    this.resend();
+  }
+
+  resend(): void {
+    this.#isUnread = true;
     this.#wake?.();
   }
 
@@ -18,26 +24,15 @@ export class Mailbox<State> {
     this.#wake?.();
   }
 
-  /** Its states, once `start` has run. A failure of either ends them. */
-  drain(start: () => Promise<void>): AsyncIterable<State> {
-    let started: Promise<void> | undefined;
-    const next = async (): Promise<IteratorResult<State, undefined>> => {
-      started ??= start();
-      await started;
-      const value = await this.#take();
-      return value === undefined ? { done: true, value: undefined } : { done: false, value };
-    };
-    return { [Symbol.asyncIterator]: () => ({ next }) };
-  }
-
-  async #take(): Promise<State | undefined> {
-    if (this.#latest === undefined && !this.#ending) {
+  /** Waits for a state that has not been taken. Once closed it gives undefined, or throws the closing error. */
+  async take(): Promise<State | undefined> {
+    if (!this.#isUnread && !this.#ending) {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
       });
     }
-    const state = this.#latest;
-    this.#latest = undefined;
+    const state = this.#isUnread ? this.#latest : undefined;
+    this.#isUnread = false;
     if (state === undefined && this.#ending?.error) throw this.#ending.error;
     return state;
   }

@@ -1,25 +1,45 @@
+import { monotonicNow, toWallTime } from "../../base/clock.ts";
 import type { CallBudget } from "../call-budget.ts";
-import { allowedAt, type Crowd, wantedAt } from "./poll-times.ts";
-import type { Watcher } from "./watcher.ts";
+import { allowedAt, expectsChange, isCounted, type Watch, wantedAt } from "./poll-times.ts";
 
-/** Also keeps a far reset within what a timer can hold. */
-const LONGEST_TIMER_MS = 60_000;
+/** Timers stand still while a laptop sleeps, so the clock is checked this often. */
+const LONGEST_TIMER_MS = 10_000;
+/** A poll that the budget puts off for longer than this leaves its subscribers stale. */
+const TOLERATED_DELAY_MS = 60_000;
 
 /** Starts one key's polls when they are due, on one timer. */
 export class PollPacer {
-  /** When a poll is next due, or when the one in flight began. */
-  nextPollAt: number | null = null;
-  #lastPollAt = 0;
+  readonly #watches = new Set<Watch>();
+  /** Apart, so that a Run's frequent polls don't keep putting off the next idle one. */
+  readonly #lastPollAt = { counted: 0, uncounted: 0 };
+  #nextPollAt = Infinity;
+  #putOffSince = Infinity;
   #timer: NodeJS.Timeout | undefined;
   #isReviewDue = false;
 
   constructor(
-    private readonly watchers: ReadonlyMap<string, Watcher<unknown>>,
     private readonly budget: CallBudget,
-    private readonly shortestMs: number,
+    readonly shortestMs: number,
   ) {}
 
-  /** To be called whenever a watcher or the budget has changed. Changes that come together get one review. */
+  add(watch: Watch): void {
+    this.#watches.add(watch);
+    this.review();
+  }
+
+  delete(watch: Watch): void {
+    if (this.#watches.delete(watch)) this.review();
+  }
+
+  /** Times are epoch milliseconds. While a poll is in flight, `nextPollAt` is when it began. */
+  status() {
+    let since = this.#putOffSince <= monotonicNow() ? this.#putOffSince : Infinity;
+    for (const { failingSince = Infinity } of this.#watches) since = Math.min(since, failingSince);
+    const shown = (time: number) => (time === Infinity ? null : Math.round(toWallTime(time)));
+    return { nextPollAt: shown(this.#nextPollAt), failingSince: shown(since) };
+  }
+
+  /** To be called whenever a watch or the budget has changed. Changes that come together get one review. */
   review(): void {
     if (this.#isReviewDue) return;
     this.#isReviewDue = true;
@@ -30,43 +50,44 @@ export class PollPacer {
   }
 
   #startDuePolls(): void {
-    clearTimeout(this.#timer);
-    const started = [...this.watchers.values()].filter(({ hasStarted }) => hasStarted);
-    const crowd = this.#crowdOf(started);
-    const resting = started
-      .filter(({ isPolling }) => !isPolling)
-      .map((watcher) => ({
-        watcher,
-        at: Math.max(wantedAt(watcher, crowd, this.shortestMs), watcher.notBefore),
-      }))
-      .sort((a, b) => Number(b.watcher.expectsChange) - Number(a.watcher.expectsChange) || a.at - b.at);
+    const now = monotonicNow();
+    const budget = this.budget.forPolling();
+    const watches = [...this.#watches];
+    const busyCalls = callsOf(watches.filter(expectsChange));
+    let owedCalls = callsOf(watches.filter(({ isPolling }) => isPolling));
+    const plan = (watch: Watch) => {
+      const earliest = watch.refreshAt ?? watch.answeredAt + this.shortestMs;
+      return Math.max(wantedAt(watch, budget, busyCalls), earliest, watch.notBefore ?? 0);
+    };
+    const resting = watches.flatMap((watch) => (watch.isPolling ? [] : { watch, at: plan(watch) }));
 
-    const now = Date.now();
     let nextAt = Infinity;
-    for (const { watcher, at } of resting) {
-      const dueAt = Math.max(at, allowedAt(watcher, crowd));
-      if (dueAt > now) {
+    this.#putOffSince = Infinity;
+    for (const { watch } of resting.sort((a, b) => a.at - b.at)) {
+      // Planned again, since a poll that has just started may have taken this one's turn.
+      const at = plan(watch);
+      const kind = isCounted(watch, budget) ? "counted" : "uncounted";
+      const allowed = budget ? allowedAt(watch, budget, owedCalls, this.#lastPollAt[kind]) : at;
+      const dueAt = Math.max(at, allowed, this.budget.spentUntil);
+      if (dueAt <= now) {
+        this.#lastPollAt[kind] = now;
+        owedCalls += watch.callsPerPoll;
+        void watch.poll(kind === "counted");
+      } else {
         nextAt = Math.min(nextAt, dueAt);
-        continue;
+        if (dueAt - at > TOLERATED_DELAY_MS) this.#putOffSince = Math.min(this.#putOffSince, at);
       }
-      this.#lastPollAt = crowd.lastPollAt = now;
-      crowd.owedCalls += watcher.callsPerPoll;
-      void watcher.poll();
     }
-    if (nextAt < Infinity)
-      this.#timer = setTimeout(() => this.review(), Math.min(nextAt - now, LONGEST_TIMER_MS));
-    const isPolling = started.some((watcher) => watcher.isPolling);
-    this.nextPollAt = isPolling ? this.#lastPollAt : nextAt < Infinity ? Math.round(nextAt) : null;
-  }
 
-  #crowdOf(watchers: Watcher<unknown>[]): Crowd {
-    // With the budget spent a poll costs nothing, and its failure is how subscribers come to hear of it.
-    const window = this.budget.isSpent ? undefined : this.budget.window;
-    const crowd = { window, activeCalls: 0, owedCalls: 0, lastPollAt: this.#lastPollAt };
-    for (const { expectsChange, isPolling, callsPerPoll } of watchers) {
-      if (expectsChange) crowd.activeCalls += callsPerPoll;
-      if (isPolling) crowd.owedCalls += callsPerPoll;
-    }
-    return crowd;
+    this.#nextPollAt = owedCalls > 0 ? Math.max(...Object.values(this.#lastPollAt)) : nextAt;
+    clearTimeout(this.#timer);
+    if (nextAt === Infinity) return;
+    // A window's end changes the pace.
+    const reviewAt = Math.min(nextAt, budget && !budget.isOver ? budget.endsAt : Infinity);
+    this.#timer = setTimeout(() => this.review(), Math.min(Math.ceil(reviewAt - now), LONGEST_TIMER_MS));
   }
+}
+
+function callsOf(watches: Watch[]): number {
+  return watches.reduce((calls, { callsPerPoll }) => calls + callsPerPoll, 0);
 }

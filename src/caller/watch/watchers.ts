@@ -1,107 +1,104 @@
+import type { HistoryPage } from "../../api/lists.ts";
 import type { Resource } from "../../api/resource.ts";
-import { isFinal, type RunAnswer } from "../../api/run.ts";
-import { type Usage, usageResource } from "../../api/usage.ts";
+import type { Usage } from "../../api/usage.ts";
 import type { Cancellation } from "../../base/cancellation.ts";
 import { LIMITS, limitExceeded } from "../../limits/limits.ts";
 import type { CallBudget } from "../call-budget.ts";
+import { HistoryFeed } from "./history-feed.ts";
+import { HistoryWatcher } from "./history-watcher.ts";
 import { PollPacer } from "./poll-pacer.ts";
-import type { Topic } from "./topics.ts";
-import { type Follower, Watcher, type WatcherTools } from "./watcher.ts";
+import { RunWatcher } from "./run-watcher.ts";
+import { SharedMap } from "./shared-map.ts";
+import { UsageWatcher } from "./usage-watcher.ts";
+import type { WatcherContext, WatcherServices } from "./watcher.ts";
 
-export interface Following<State> {
-  topic: Topic<State>;
-  /** Gives the follower's first state or, with undefined, leaves that to a poll. */
-  readFirst(): Promise<State | undefined>;
-  until: Cancellation;
-  /** Whether each change makes the follower read the Run's results. */
-  readsResults?: boolean;
-}
-
-/** One key's watchers, one for each resource. */
+/** One key's watchers and history feeds. Each is shared by all who ask for it, until the last of them leaves. */
 export class Watchers {
   readonly pacer: PollPacer;
-  readonly #byPath = new Map<string, Watcher<unknown>>();
-  #runsCreated: number | undefined;
+  readonly #context: WatcherContext;
+  readonly #usage = new SharedMap<"usage", UsageWatcher>();
+  readonly #runs = new SharedMap<string, RunWatcher>();
+  readonly #histories = new SharedMap<number, HistoryWatcher>();
+  readonly #feeds = new SharedMap<string, HistoryFeed>();
 
-  constructor(
-    budget: CallBudget,
-    private readonly tools: WatcherTools,
-  ) {
-    this.pacer = new PollPacer(this.#byPath, budget, tools.pollIntervalMs);
-  }
-
-  /** Resolves once the follower has started. It then gets each change, until the topic ends. */
-  async follow<State>(follower: Follower<State>, following: Following<State>): Promise<void> {
-    const { topic, readFirst, until, readsResults } = following;
-    // Joining before the first read means that a watch over the limit costs no call.
-    let watcher = this.#join(topic, follower);
-    until.onCancel(() => watcher.remove(follower));
-    const first = await readFirst().catch((error: unknown) => {
-      if (this.tools.newRuns.isYetToAppear(topic.resource.runId, error)) return undefined;
-      watcher.remove(follower);
-      throw error;
-    });
-    if (until.reason) return;
-    if (watcher.life.reason) watcher = this.#join(topic, follower);
-    watcher.start(follower, first, readsResults ? 2 : 1);
-  }
-
-  publish({ route, path }: Resource<unknown>, answer: unknown): void {
-    const watcher = this.#byPath.get(path);
-    watcher?.publish(answer);
-    if (route === "run" && watcher?.hasStarted && isFinal((answer as RunAnswer).run)) this.refreshAccount();
-    if (route !== "usage") return;
-    const { total } = (answer as Usage).activity.runsCreated;
-    if (total !== (this.#runsCreated ?? total)) for (const history of this.#of("history")) history.refresh();
-    this.#runsCreated = total;
-  }
-
-  /** A creation has ended, with the new Run's id if it gave one. */
-  noteCreation(_runId: string | undefined): void {
-    this.refreshAccount();
-  }
-
-  refreshAccount(): void {
-    for (const watcher of [...this.#of("usage"), ...this.#of("history")]) watcher.refresh();
-  }
-
-  status() {
-    const failures = [...this.#byPath.values()].flatMap(({ failingSince }) => failingSince ?? []);
-    return {
-      nextPollAt: this.pacer.nextPollAt,
-      failingSince: failures.length > 0 ? Math.min(...failures) : null,
+  constructor(budget: CallBudget, services: WatcherServices) {
+    this.pacer = new PollPacer(budget, services.pollIntervalMs);
+    this.#context = {
+      ...services,
+      budget,
+      pacer: this.pacer,
+      refreshUsage: () => this.#usage.get("usage")?.refresh(),
+      retryFailing: () => {
+        for (const watcher of [
+          ...this.#usage.values(),
+          ...this.#histories.values(),
+          ...this.#runs.values(),
+        ]) {
+          if (watcher.failingSince !== undefined && !watcher.isPolling) watcher.refresh();
+        }
+      },
     };
   }
 
-  #of(route: Resource<unknown>["route"]): Watcher<unknown>[] {
-    return [...this.#byPath.values()].filter(({ topic }) => topic.resource.route === route);
+  usage(until: Cancellation): UsageWatcher {
+    const histories = () => [...this.#histories.values()];
+    return this.#usage.hold("usage", until, () => new UsageWatcher(this.#context, histories));
   }
 
-  #join<State>(topic: Topic<State>, follower: Follower<State>): Watcher<unknown> {
-    const watcher = this.#byPath.get(topic.resource.path) ?? this.#open(topic);
-    watcher.add(follower);
-    return watcher;
-  }
-
-  #open(topic: Topic<unknown>): Watcher<unknown> {
-    const { path, route } = topic.resource;
-    if (route === "run" && this.#of("run").length >= LIMITS.watchedRunsPerKey) {
+  run(runId: string, until: Cancellation): RunWatcher {
+    if (!this.#runs.has(runId) && this.#runs.size >= LIMITS.watchedRunsPerKey) {
       throw limitExceeded(
         `One key may watch ${LIMITS.watchedRunsPerKey} Runs at a time. End a subscription first.`,
       );
     }
-    const watcher = new Watcher(topic, this.tools, () => this.pacer.review());
-    this.#byPath.set(path, watcher);
-    this.#regroup();
-    watcher.life.onCancel(() => {
-      this.#byPath.delete(path);
-      this.#regroup();
-    });
-    return watcher;
+    return this.#run(runId, until);
   }
 
-  #regroup(): void {
-    for (const history of this.#of("history")) history.isShownByUsage = this.#byPath.has(usageResource.path);
-    this.pacer.review();
+  /** Subscribers share a feed when they have the same size and the same `needs` of its Runs. */
+  history(size: number, needs: string[], until: Cancellation): HistoryFeed {
+    const sources = {
+      newRuns: this.#context.newRuns,
+      list: (life: Cancellation) => this.#histories.hold(size, life, () => this.#openHistory(size)),
+      // Rows are few, and exempt from the limit on Runs, which would leave one stale for good.
+      run: (runId: string, life: Cancellation) => this.#run(runId, life),
+    };
+    return this.#feeds.hold(`${size} ${needs.toSorted()}`, until, () => new HistoryFeed(sources));
+  }
+
+  /** Every current answer that this key gets, since it has been paid for. */
+  publish({ route, path, runId }: Resource<unknown>, value: unknown): void {
+    if (route === "run") {
+      const watcher = this.#runs.get(runId as string);
+      watcher?.publish(watcher.answerIn(value));
+    }
+    if (route === "usage") this.#usage.get("usage")?.publish(value as Usage);
+    for (const history of this.#histories.values()) {
+      if (route === "usage") history.noteUsage(value as Usage);
+      else if (path === history.resource.path) history.publish(value as HistoryPage);
+    }
+  }
+
+  /** A creation has ended. Without an id it may still have made a Run, which only the history can tell. */
+  noteCreation(runId: string | undefined): void {
+    this.#context.refreshUsage();
+    for (const history of this.#histories.values()) {
+      if (runId === undefined) history.refresh();
+      else history.add(runId);
+    }
+  }
+
+  status() {
+    return this.pacer.status();
+  }
+
+  #run(runId: string, until: Cancellation): RunWatcher {
+    return this.#runs.hold(runId, until, () => new RunWatcher(runId, this.#context));
+  }
+
+  #openHistory(size: number): HistoryWatcher {
+    const history = new HistoryWatcher(size, this.#context, () => [...this.#usage.values()]);
+    const usage = this.#usage.get("usage")?.state;
+    if (usage) history.noteUsage(usage);
+    return history;
   }
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { codesOf } from "../../support/client.ts";
-import { HOUR, MINUTE, manualClock, pause } from "../../support/clock.ts";
+import { exactClock, MINUTE, quiet } from "../../support/clock.ts";
 import { activeRun, finishedRun, solverParams, usage } from "../../support/fixtures.ts";
 import { gatewayFor } from "../../support/gateway.ts";
 import { drop, hang, inTurn, ok, page, rateLimit, raw, refuse } from "../../support/scripted-api.ts";
@@ -13,9 +13,9 @@ const pending = ok(activeRun("r", { status: "pending" }));
 const running = ok(activeRun("r"));
 
 /** An active Run that differs at every read. */
-function everChanging(headers = () => ({}), changes = {}) {
+function everChanging(changes = {}) {
   let llmCalls = 0;
-  return (call) => ok(activeRun(call.id, { ...changes, usage: { llmCalls: ++llmCalls } }), headers())(call);
+  return (call) => ok(activeRun(call.id, { ...changes, usage: { llmCalls: ++llmCalls } }))(call);
 }
 
 describe("runUpdated", () => {
@@ -27,7 +27,7 @@ describe("runUpdated", () => {
       });
       const stream = subscribe(watch());
       expect(statusesIn(await stream.ended)).toEqual(["PENDING", "RUNNING", status.toUpperCase()]);
-      await pause();
+      await quiet(api);
       expect([stream.state, api.calls.length]).toEqual(["complete", 4]);
     },
   );
@@ -43,20 +43,19 @@ describe("runUpdated", () => {
 
   test("stops waiting for it five minutes after the Run finished", async () => {
     const finishedAt = new Date(Date.now() - MINUTE).toISOString();
-    const { subscribe } = await gatewayFor(
+    const { subscribe, api } = await gatewayFor(
       { "/runs/r": ok(finishedRun("r", { finishedAt, credits: { charged: null } })) },
       REAL_PACE,
     );
-    const clock = manualClock();
+    const advance = exactClock(api);
     const stream = subscribe(watch());
-    await clock.until(() => stream.events.length > 0);
-    await clock.advance(3.5 * MINUTE, 10_000);
+    await advance(3.5 * MINUTE);
     expect(stream.state).toBe("open");
-    await clock.advance(MINUTE, 10_000);
+    await advance(MINUTE);
     expect([statusesIn(await stream.ended), stream.state]).toEqual([["DONE"], "complete"]);
   });
 
-  test("serves a kept Run on one small call", async () => {
+  test("serves an archived Run on one small call", async () => {
     const { subscribe, api } = await gatewayFor({ "/runs/r": ok(finishedRun("r")), "/usage": ok(usage()) });
     for (const _ of [1, 2]) expect(statusesIn(await subscribe(watch()).ended)).toEqual(["DONE"]);
     expect(api.called()).toEqual(["/runs/r", "/usage"]);
@@ -89,14 +88,16 @@ describe("runUpdated", () => {
 
   test("gives a slow subscriber the latest state, not a queue", async () => {
     const params = solverParams("x".repeat(400_000));
-    const { subscribe, api } = await gatewayFor({ "/runs/r": everChanging(undefined, { params }) });
+    const { subscribe, query, api } = await gatewayFor({ "/runs/r": everChanging({ params }) });
     const copies = Array.from({ length: 10 }, (_, index) => `copy${index}: solverCode`);
     const stream = subscribe(watch(`status params { ${copies} }`));
     await expect.poll(() => stream.response).toBeDefined();
     stream.response.pause();
     await expect.poll(() => api.calls.length).toBeGreaterThan(60);
     api.routes["/runs/r"] = ok(finishedRun("r"));
-    await pause();
+    await expect
+      .poll(async () => (await query("{ apiStatus { nextPollAt } }")).data.apiStatus.nextPollAt)
+      .toBeNull();
     stream.response.resume();
     expect(statusesIn(await stream.ended).at(-1)).toBe("DONE");
     expect(stream.events.length).toBeLessThan(20);
@@ -151,18 +152,47 @@ describe("failures", () => {
     [refuse(429, "SLOW", "No.", { "retry-after": "7200" }), "RATE_LIMITED", 3],
   ])("ten minutes of faults end the stream (%#)", async (fault, code, mostCalls) => {
     const { subscribe, api } = await gatewayFor({ "/runs/r": inTurn(running, fault) }, REAL_PACE);
-    const clock = manualClock();
+    const advance = exactClock(api);
     const stream = subscribe(watch());
-    await clock.until(() => stream.events.length > 0);
-    await clock.advance(9.5 * MINUTE, 10_000);
+    await advance(9.5 * MINUTE);
     expect(stream.state).toBe("open");
-    await clock.advance(3 * MINUTE, 10_000);
+    await advance(3 * MINUTE);
     expect((await stream.ended).map(codesOf)).toEqual([[], [code]]);
     expect(api.calls.length).toBeLessThanOrEqual(mostCalls);
   });
 });
 
+test("a subscription whose one field is skipped is a request error", async () => {
+  const { subscribe, api, logs } = await gatewayFor();
+  const events = await subscribe("subscription { usageUpdated @skip(if: true) { id } }").ended;
+  expect([events.map(codesOf), "data" in events[0], api.calls, logs]).toEqual([
+    [["BAD_USER_INPUT"]],
+    false,
+    [],
+    [],
+  ]);
+});
+
 describe("usageUpdated", () => {
+  test("doesn't go back to a read from before a creation", async () => {
+    const credits = (available) => ok(usage({ credits: { available } }));
+    const routes = { "/usage": inTurn(credits(3), hang, credits(1)), "POST /runs": ok({ runId: "new" }) };
+    const { subscribe, query, api } = await gatewayFor(routes, { POLL_INTERVAL_MS: "600000" });
+    const stream = subscribe("subscription { usageUpdated { credits { available } } }");
+    const seen = () => stream.events.map(({ data }) => data.usageUpdated.credits.available);
+    await expect.poll(seen).toEqual([3]);
+    const outdated = query("{ usage { id } }");
+    await expect.poll(() => api.calls).toHaveLength(2);
+    await query(
+      'mutation { createRun(input: { solverName: "", solverCode: "x", allowedModels: [], problemIds: ["p"] }) { runId } }',
+    );
+    await expect.poll(seen).toEqual([3, 1]);
+    credits(2)(api.calls[1]);
+    await outdated;
+    await quiet(api);
+    expect(seen()).toEqual([3, 1]);
+  });
+
   test("takes the passing of time for no change", async () => {
     const later = {
       updatedAt: "2026-10-05T09:31:00Z",
@@ -180,16 +210,14 @@ describe("usageUpdated", () => {
 describe("polling", () => {
   test("slows to 15 intervals while nothing changes, and speeds up at a change", async () => {
     const { subscribe, api } = await gatewayFor({ "/runs/r": pending }, REAL_PACE);
-    const clock = manualClock();
-    const stream = subscribe(watch());
-    await clock.until(() => stream.events.length > 0);
+    const advance = exactClock(api);
+    subscribe(watch());
     const lastGap = () => api.calls.at(-1).at - api.calls.at(-2).at;
-    await clock.advance(3 * MINUTE, 2_000);
-    expect(lastGap()).toBeGreaterThanOrEqual(28_000);
-    expect(lastGap()).toBeLessThan(45_000);
+    await advance(3 * MINUTE);
+    expect(lastGap()).toBe(30_000);
     api.routes["/runs/r"] = everChanging();
-    await clock.advance(MINUTE, 1_000);
-    expect(lastGap()).toBeLessThan(15_000);
+    await advance(MINUTE);
+    expect(lastGap()).toBe(2_000);
   });
 
   test.each([
@@ -200,39 +228,13 @@ describe("polling", () => {
       { "/runs/r": inTurn(ok(activeRun("r"), rateLimit(600, 60)), reply) },
       REAL_PACE,
     );
-    const clock = manualClock();
+    const advance = exactClock(api);
     const stream = subscribe(watch());
-    await clock.until(() => stream.events.length > 0);
-    await clock.advance(4_000, 1_000);
-    await clock.until(() => api.calls.length > 1);
+    await advance(MINUTE, () => api.calls.length > 1);
     stream.close();
-    await pause();
+    await quiet(api);
     const callsAtClose = api.calls.length;
-    await clock.advance(2 * MINUTE, 10_000);
+    await advance(2 * MINUTE);
     expect([api.calls.length, vi.getTimerCount()]).toEqual([callsAtClose, 0]);
-  });
-
-  test.each([
-    ["polls", "status"],
-    ["polls and the calls of their events", "results { totalCount }"],
-  ])("with 40 calls left for six hours, %s spend at most 20, and never fall silent", async (_, fields) => {
-    const { subscribe, api } = await gatewayFor({}, REAL_PACE);
-    const clock = manualClock();
-    const [startedAt, window] = [Date.now(), rateLimit(40, (6 * HOUR) / 1000)];
-    const headers = () => ({ ...window, "x-ratelimit-remaining": `${41 - api.calls.length}` });
-    const changing = everChanging(headers);
-    api.routes["*"] = (call) =>
-      (call.route.endsWith("results") ? ok({ items: [], nextCursor: null }, headers()) : changing)(call);
-    const streams = ["a", "b"].map((id) => subscribe(watch(fields, id)));
-    await clock.until(() => streams.every(({ events }) => events.length > 0));
-    await clock.advance(6 * HOUR - MINUTE, MINUTE);
-
-    expect(api.calls.length).toBeLessThanOrEqual(20);
-    for (let third = 0; third < 3; third++) {
-      const within = api.calls.filter(({ at }) => Math.floor((at - startedAt) / (2 * HOUR)) === third);
-      expect(within.length).toBeGreaterThanOrEqual(2);
-      expect(within.length).toBeLessThanOrEqual(14);
-    }
-    for (const { events } of streams) expect(events.length).toBeGreaterThan(2);
   });
 });
