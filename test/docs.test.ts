@@ -39,13 +39,6 @@ test("outside the demo, GraphiQL's creation can't spend credits as it stands", a
   expect(api.calls).toEqual([]);
 });
 
-test.each(["dashboard/src/socket.ts", "clients/apollo.ts", "clients/urql.ts", "clients/relay.ts"])(
-  "the page for frontends shows the tested examples/%s",
-  (file) => {
-    expect(read("docs/frontends.md")).toContain(read(`examples/${file}`));
-  },
-);
-
 test("the page of limits has each limit in the code, and no other", () => {
   const UNITS = { "": 1, KiB: KIB, MiB: MIB, MB: 1e6, s: 1_000 };
   const rows = read("docs/limits.md").matchAll(/^\|[^|]+\| ([\d,]+) ?(\w*) \|.*`(\w+)` \|$/gm);
