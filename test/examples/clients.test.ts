@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { connect as connectTcp } from "node:net";
+import { parse } from "graphql";
 import relayCompiler from "relay-compiler";
 import Relay from "relay-runtime";
-import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import * as apollo from "../../examples/clients/apollo.ts";
 import * as relay from "../../examples/clients/relay.ts";
@@ -12,8 +13,8 @@ import { socketFor } from "../../examples/clients/socket.ts";
 import * as urql from "../../examples/clients/urql.ts";
 import { listen } from "../../src/base/listen.ts";
 import * as operations from "../generated/graphql.ts";
+import { fakeAccount, runOf } from "../support/account.ts";
 import { collect } from "../support/client.ts";
-import { pause } from "../support/clock.ts";
 import { ROOT } from "../support/command.ts";
 import { activeRun, finishedRun, snapshots, usage } from "../support/fixtures.ts";
 import { gatewayFor, KEY } from "../support/gateway.ts";
@@ -35,6 +36,17 @@ const routes = () => ({
   "*": (call) => ok(activeRun(call.id))(call),
 });
 
+const INPUT = {
+  solverName: "s",
+  solverCode: "pass",
+  allowedModels: [],
+  problemIds: ["p0"],
+  idempotencyKey: "once",
+};
+const solverRuns = () => [runOf("alpha", "+", { solver: "alpha" }), runOf("beta", "++", { solver: "beta" })];
+/** It moves beta to the top of the report. */
+const rerunOfBeta = () => runOf("again", "+++", { solver: "beta", params: { solverName: "beta" } });
+
 /** Both clients behind one small interface. `watch` returns a live view of a cached query. */
 const CLIENTS = {
   Apollo(url, key) {
@@ -52,12 +64,7 @@ const CLIENTS = {
         return view;
       },
       subscribe: (query, variables) => client.subscribe({ query, variables }).subscribe(() => {}),
-      create: (input) =>
-        client.mutate({
-          mutation: operations.CreateDocument,
-          variables: { input },
-          update: apollo.addToHistory,
-        }),
+      create: (input) => client.mutate({ mutation: operations.CreateDocument, variables: { input } }),
     };
   },
   urql(url, key) {
@@ -69,8 +76,13 @@ const CLIENTS = {
           client
             .query(query, { ...variables, ...more })
             .subscribe(({ data, error }) => Object.assign(view, { data, error }));
-        const view = { data: undefined, error: undefined, more: (after) => follow({ after }) };
-        follow({});
+        // As useQuery does when its variables change.
+        const more = (after) => {
+          following.unsubscribe();
+          following = follow({ after });
+        };
+        const view = { data: undefined, error: undefined, more };
+        let following = follow({});
         return view;
       },
       subscribe: (query, variables) => client.subscription(query, variables).subscribe(() => {}),
@@ -81,14 +93,20 @@ const CLIENTS = {
 
 describe.each(Object.entries(CLIENTS))("%s", (_, connect) => {
   async function connected(changes = {}) {
-    const warnings = vi.spyOn(console, "warn");
-    const { url, api, logs } = await gatewayFor({ ...routes(), ...changes }, { LOG_LEVEL: "debug" });
+    const warnings = vi.spyOn(console, "warn").mockClear();
+    const sent = vi.spyOn(globalThis, "fetch").mockClear();
+    const { url, api } = await gatewayFor({ ...routes(), ...changes });
     const client = connect(url, KEY);
     onTestFinished(client.close);
+    /** The queries and mutations sent so far. A refetch that the cache has asked for starts before this last one ends. */
     const settled = async () => {
-      await pause();
+      const last = client.watch(parse("query Last { problemSetIds }"));
+      await expect.poll(() => last.data).toBeDefined();
       expect(warnings).not.toHaveBeenCalled();
-      return logs.map(({ name }) => name).sort();
+      const names = sent.mock.calls.map(([to, { body } = {}]) =>
+        body ? JSON.parse(body).operationName : new URL(to).searchParams.get("operationName"),
+      );
+      return names.filter((name) => name !== "Last").sort();
     };
     return { ...client, url, api, settled };
   }
@@ -121,7 +139,7 @@ describe.each(Object.entries(CLIENTS))("%s", (_, connect) => {
     await expect
       .poll(() => view.data?.run)
       .toMatchObject({ status: "DONE", progress: { completedProblems: 1, totalProblems: 1 } });
-    expect(await settled()).toEqual(["RunDetail", "RunProgress"]);
+    expect(await settled()).toEqual(["RunDetail"]);
   });
 
   test("keeps earlier pages, and applies a creation to usage and the history, with no refetch", async () => {
@@ -147,6 +165,104 @@ describe.each(Object.entries(CLIENTS))("%s", (_, connect) => {
     await expect.poll(listed).toEqual(["a", "b", "c"]);
   });
 
+  describe.each([
+    ["edges", "edges { runId node { id status } }", (page) => page?.edges.map(({ node }) => node.id)],
+    ["nodes", "nodes { id status }", (page) => page?.nodes.map(({ id }) => id)],
+  ])("with %s", (_, rows, idsIn) => {
+    const PAGE = `${rows} pageInfo { hasNextPage endCursor }`;
+    const HISTORY = parse(`query History($after: String) { runs(first: 2, after: $after) { ${PAGE} } }`);
+    const NEWEST = parse(`subscription Newest { runsUpdated(first: 2) { ${PAGE} } }`);
+
+    async function withHistory() {
+      const account = fakeAccount(["a", "b", "c"].map((id) => runOf(id)));
+      const client = await connected(account.routes);
+      const history = client.watch(HISTORY);
+      const listed = () => idsIn(history.data?.runs);
+      await expect.poll(listed).toEqual(["a", "b"]);
+      history.more(history.data.runs.pageInfo.endCursor);
+      await expect.poll(listed).toEqual(["a", "b", "c"]);
+      return { ...client, account, listed };
+    }
+
+    test("lists a replayed creation once", async () => {
+      const { create, listed, settled, api } = await withHistory();
+      await create(INPUT);
+      await create(INPUT);
+      expect(await settled()).toEqual(["Create", "Create", "History", "History"]);
+      expect(api.calls.filter(({ route }) => route === "POST /runs")).toHaveLength(1);
+      expect(listed()).toEqual(["made-3", "a", "b", "c"]);
+    });
+
+    test("brings a new Run into the history, drops a deleted one, and keeps older pages", async () => {
+      const { account, subscribe, listed, settled } = await withHistory();
+      account.runs.splice(0, 1, runOf("new"));
+      subscribe(NEWEST);
+      await expect.poll(listed).toEqual(["new", "b", "c"]);
+      expect(await settled()).toEqual(["History", "History"]);
+    });
+  });
+
+  test("gives all results after a query for the first five", async () => {
+    const { watch, settled } = await connected(fakeAccount([runOf("ten", "+++++-----")]).routes);
+    const views = [];
+    for (const args of ["(first: 5)", ""]) {
+      const view = watch(
+        parse(`query Results { run(id: "ten") { id results${args} { edges { node { problemId } } } } }`),
+      );
+      await expect.poll(() => view.data).toBeDefined();
+      views.push(view);
+    }
+    expect(await settled()).toEqual(["Results", "Results"]);
+    expect(views.map(({ data }) => data.run.results.edges.length)).toEqual([5, 10]);
+  });
+
+  test("keeps two selections of solvers, and never mixes two solvers or two spans", async () => {
+    const account = fakeAccount(solverRuns());
+    const { watch, settled } = await connected(account.routes);
+    const ask = async (name, args, fields) => {
+      const view = watch(parse(`query ${name} { solvers${args} { solvers { solverId ${fields} } } }`));
+      await expect.poll(() => view.data).toBeDefined();
+      return () => view.data.solvers.solvers;
+    };
+    const names = await ask("Names", "", "name");
+    const nameById = () => Object.fromEntries(names().map(({ solverId, name }) => [solverId, name]));
+    const before = nameById();
+    account.runs.unshift(rerunOfBeta());
+    const totals = await ask("Totals", "", "summary { accepted } score { accepted }");
+    const recent = await ask("Recent", "(runs: 1)", "summary { accepted }");
+
+    expect(await settled()).toEqual(["Names", "Recent", "Totals"]);
+    expect(nameById()).toEqual(before);
+    const accepted = (solvers) =>
+      solvers.map(({ solverId, summary }) => `${before[solverId]} ${summary.accepted}`);
+    expect([accepted(totals()), accepted(recent())]).toEqual([["beta 5", "alpha 1"], ["beta 3"]]);
+  });
+
+  test("keeps each filter of the account's results apart, and pages through it", async () => {
+    const { watch, settled } = await connected(fakeAccount([runOf("x", "+-+"), runOf("y", "++-")]).routes);
+    const query = parse(`query Results($accepted: Boolean, $after: String) {
+      results(where: { accepted: $accepted }, first: 3, after: $after) {
+        totalCount nodes { problemId run { id } } pageInfo { endCursor } } }`);
+    const [accepted, others] = [true, false].map((accepted) => watch(query, { accepted }));
+    const rows = ({ data }) => data?.results.nodes.map(({ run, problemId }) => `${run.id} ${problemId}`);
+    await expect.poll(() => rows(accepted)).toEqual(["x p0", "x p2", "y p0"]);
+    accepted.more(accepted.data.results.pageInfo.endCursor);
+    await expect.poll(() => rows(accepted)).toEqual(["x p0", "x p2", "y p0", "y p1"]);
+    await expect.poll(() => rows(others)).toEqual(["x p1", "y p2"]);
+    expect(accepted.data.results.totalCount).toBe(4);
+    expect(await settled()).toEqual(["Results", "Results", "Results"]);
+  });
+
+  test("keeps two selections of the archive", async () => {
+    const { watch, settled } = await connected(fakeAccount([runOf("x")]).routes);
+    const total = watch(parse("query Total { archive { runsTotal } }"));
+    await expect.poll(() => total.data).toBeDefined();
+    const read = watch(parse("query Read { archive { runsRead } }"));
+    await expect.poll(() => read.data).toBeDefined();
+    expect(await settled()).toEqual(["Read", "Total"]);
+    expect(total.data.archive.runsTotal).toBe(1);
+  });
+
   test("starts from an empty cache with another key", async () => {
     const { watch, url } = await connected();
     const first = watch(operations.CreditsDocument);
@@ -157,34 +273,101 @@ describe.each(Object.entries(CLIENTS))("%s", (_, connect) => {
   });
 });
 
-test("Relay compiles a refetchable fragment and a paginated history, and runs them", async () => {
-  mkdirSync(`${ROOT}test/generated/relay`, { recursive: true });
-  execFileSync(relayCompiler, ["--noWatchman", "relay.config.json"], { cwd: `${ROOT}test/operations/relay` });
-  const compiled = async (name) => (await import(`${ROOT}test/generated/relay/${name}.graphql.js`)).default;
-  const { url, api } = await gatewayFor(routes());
-  const { environment, close } = relay.connect(url, KEY);
-  onTestFinished(close);
-  const stored = (id) => environment.getStore().getSource().get(id);
-  const run = async (name, variables) => {
-    const query = await compiled(name);
-    environment.retain(Relay.createOperationDescriptor(query, variables));
-    await Relay.fetchQuery(environment, query, variables).toPromise();
-  };
-
-  await run("RunsPageQuery", {});
-  await run("RunsPageQuery", { after: "next" });
-  const edges = stored(Relay.ConnectionHandler.getConnectionID("client:root", "History_runs")).edges.__refs;
-  expect(edges.map((edge) => stored(edge).node.__ref)).toEqual(["a", "b", "c"]);
-
-  api.routes["*"] = (call) => ok(finishedRun(call.id))(call);
-  await run("RunsRefetchQuery", { id: "a" });
-  Relay.requestSubscription(environment, {
-    subscription: await compiled("RunsSubscription"),
-    variables: { id: "b" },
+describe("Relay", () => {
+  beforeAll(() => {
+    mkdirSync(`${ROOT}test/generated/relay`, { recursive: true });
+    execFileSync(relayCompiler, ["--noWatchman", "relay.config.json"], {
+      cwd: `${ROOT}test/operations/relay`,
+    });
   });
-  await expect
-    .poll(() => ["a", "b", "c"].map((id) => stored(id).status))
-    .toEqual(["DONE", "DONE", "RUNNING"]);
+  const compiled = async (name) => (await import(`${ROOT}test/generated/relay/${name}.graphql.js`)).default;
+
+  async function connected(routes) {
+    const { url, api } = await gatewayFor(routes);
+    const { environment, close } = relay.connect(url, KEY);
+    onTestFinished(close);
+    const stored = (id) => environment.getStore().getSource().get(id);
+    const updater = relay.updateHistory("History_runs");
+    return {
+      api,
+      stored,
+      /** Resolves to a function that reads the query from the store. */
+      async run(name, variables = {}) {
+        const query = await compiled(name);
+        const operation = Relay.createOperationDescriptor(query, variables);
+        environment.retain(operation);
+        await Relay.fetchQuery(environment, query, variables).toPromise();
+        return () => environment.lookup(operation.fragment).data;
+      },
+      subscribe: async (name, variables = {}) =>
+        Relay.requestSubscription(environment, { subscription: await compiled(name), variables, updater }),
+      async create(input) {
+        const mutation = await compiled("RunsCreateMutation");
+        await new Promise((onCompleted, onError) =>
+          Relay.commitMutation(environment, {
+            mutation,
+            variables: { input },
+            updater,
+            onCompleted,
+            onError,
+          }),
+        );
+      },
+      listed: () =>
+        stored(Relay.ConnectionHandler.getConnectionID("client:root", "History_runs")).edges.__refs.map(
+          (edge) => stored(edge).node.__ref,
+        ),
+    };
+  }
+
+  test("runs a refetchable fragment and a paginated history", async () => {
+    const { api, run, subscribe, stored, listed } = await connected(routes());
+    await run("RunsPageQuery");
+    await run("RunsPageQuery", { after: "next" });
+    expect(listed()).toEqual(["a", "b", "c"]);
+
+    api.routes["*"] = (call) => ok(finishedRun(call.id))(call);
+    await run("RunsRefetchQuery", { id: "a" });
+    await subscribe("RunsSubscription", { id: "b" });
+    await expect
+      .poll(() => ["a", "b", "c"].map((id) => stored(id).status))
+      .toEqual(["DONE", "DONE", "RUNNING"]);
+  });
+
+  test("brings in a new Run, drops a deleted one, and lists a replayed creation once", async () => {
+    const account = fakeAccount(["a", "b", "c"].map((id) => runOf(id)));
+    const { run, subscribe, create, listed } = await connected(account.routes);
+    await run("RunsPageQuery", { first: 3 });
+    account.runs.splice(0, 1, runOf("new"));
+    const subscription = await subscribe("RunsNewestSubscription");
+    await expect.poll(listed).toEqual(["new", "b", "c"]);
+    subscription.dispose();
+    await create(INPUT);
+    await create(INPUT);
+    expect(listed()).toEqual(["made-3", "new", "b", "c"]);
+  });
+
+  test("gives all results after a query for the first five", async () => {
+    const { run } = await connected(fakeAccount([runOf("a", "+++++-----")]).routes);
+    const views = [await run("RunsResultsQuery", { first: 5 }), await run("RunsResultsQuery")];
+    expect(views.map((read) => read().run.results.nodes.length)).toEqual([5, 10]);
+  });
+
+  test("keeps two selections of solvers, and never mixes two solvers or two spans", async () => {
+    const account = fakeAccount(solverRuns());
+    const { run } = await connected(account.routes);
+    const names = await run("RunsNamesQuery");
+    const nameById = () =>
+      Object.fromEntries(names().solvers.solvers.map(({ solverId, name }) => [solverId, name]));
+    const before = nameById();
+    account.runs.unshift(rerunOfBeta());
+    const { all, recent } = (await run("RunsTotalsQuery", { runs: 1 }))();
+
+    expect(nameById()).toEqual(before);
+    const accepted = ({ solvers }) =>
+      solvers.map(({ solverId, summary }) => `${before[solverId]} ${summary.accepted}`);
+    expect([accepted(all), accepted(recent)]).toEqual([["beta 5", "alpha 1"], ["beta 3"]]);
+  });
 });
 
 test("the shared socket carries on when its reconnect meets a 502", async () => {

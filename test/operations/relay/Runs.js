@@ -22,3 +22,35 @@ export const liveRun = graphql`
     runUpdated(id: $id) { ...Runs_run }
   }
 `;
+
+// This one and the next take `updateHistory` as their updater.
+export const newestRuns = graphql`
+  subscription RunsNewestSubscription {
+    runsUpdated(first: 2) { edges { runId node { id ...Runs_run } } pageInfo { hasNextPage } }
+  }
+`;
+
+export const creation = graphql`
+  mutation RunsCreateMutation($input: CreateRunInput!) {
+    createRun(input: $input) { run { id ...Runs_run } }
+  }
+`;
+
+export const results = graphql`
+  query RunsResultsQuery($first: Int) {
+    run(id: "a") { results(first: $first) { nodes { problemId } } }
+  }
+`;
+
+export const solverNames = graphql`
+  query RunsNamesQuery {
+    solvers { solvers { solverId name } }
+  }
+`;
+
+export const solverTotals = graphql`
+  query RunsTotalsQuery($runs: Int) {
+    all: solvers { solvers { solverId summary { accepted } } }
+    recent: solvers(runs: $runs) { solvers { solverId summary { accepted } } }
+  }
+`;
