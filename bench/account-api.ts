@@ -1,6 +1,7 @@
 /**
  * The tests' fake account, with RUNS finished Runs of PROBLEMS problems by ten solvers. Every other Run was accepted
  * throughout. ROW_BYTES gives each result a snippet of that length, and each Run a solver of the usual size.
+ * With ACTIVE, the Runs are active. `/advance` then completes a problem in each, and otherwise adds a Run.
  */
 import { createServer } from "node:http";
 import { PLAYGROUND_PATH } from "../src/api/resource.ts";
@@ -8,7 +9,7 @@ import { callLimit, fakeAccount, runOf } from "../test/support/account.ts";
 import { largeParams } from "../test/support/fixtures.ts";
 import { control } from "./control.ts";
 
-const [RUNS = 0, PROBLEMS = 0, ROW_BYTES] = ["RUNS", "PROBLEMS", "ROW_BYTES"].map((name) =>
+const [RUNS = 0, PROBLEMS = 0, ROW_BYTES, ACTIVE] = ["RUNS", "PROBLEMS", "ROW_BYTES", "ACTIVE"].map((name) =>
   Number(process.env[name]),
 );
 const code = ROW_BYTES ? largeParams().solverCode : "pass";
@@ -31,9 +32,19 @@ function run(index: number, isFlawless = index % 2 === 0) {
   return made;
 }
 
-const runs = Array.from({ length: RUNS }, (_, index) => run(index)).reverse();
+let completed = 0;
+const active = (index: number) => runOf(`run-${index}`, "+".repeat(completed).padEnd(PROBLEMS, "."));
+const allRuns = () =>
+  Array.from({ length: RUNS }, (_, index) => (ACTIVE ? active(index) : run(index))).reverse();
+const runs = allRuns();
 const account = fakeAccount(runs, callLimit(1_000_000, 60_000));
-const api = control({ advance: () => runs.unshift(run(runs.length, false)) });
+const api = control({
+  advance() {
+    completed++;
+    if (ACTIVE) runs.splice(0, RUNS, ...allRuns());
+    else runs.unshift(run(runs.length, false));
+  },
+});
 
 createServer({ keepAliveTimeout: 60_000 }, (request, response) =>
   api(request, response, () => {

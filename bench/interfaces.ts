@@ -1,11 +1,10 @@
 /** The gateway alone, on everything that the comparison leaves out. Arguments pick cases by a part of their name. */
-import assert from "node:assert/strict";
-import { setTimeout as delay } from "node:timers/promises";
 import { getIntrospectionQuery } from "graphql";
 import { request } from "undici";
 import { RUN_FIELDS } from "../test/support/fixtures.ts";
 import { TRANSPORTS } from "./clients.ts";
 import { RUNS } from "./data.ts";
+import { fanOut, watchHistory } from "./fan-out.ts";
 import { applyLoad, asking, measure, type Workload } from "./load.ts";
 import { leaveCoreZero, MACHINE, type Server, startApi, startGateway } from "./processes.ts";
 import { printHeader, printRow } from "./tables.ts";
@@ -13,7 +12,6 @@ import { PROGRESS_FIELDS, WORKLOADS } from "./workloads.ts";
 
 const WARM_UP_SECONDS = 2;
 const SECONDS = 1.5;
-const SUBSCRIBERS = 1_000;
 
 const gzipKey = (request: number) => `gzip_${request}`;
 const oneKey = () => "sair_one";
@@ -74,30 +72,6 @@ async function withGateway(
   await gateway.stop();
 }
 
-async function fanOut(gateway: Server, subscribe: (typeof TRANSPORTS)["WebSocket"]): Promise<number[]> {
-  const query =
-    'subscription { runUpdated(id: "live") { status progress { completedProblems totalProblems } } }';
-  const arrivals: number[] = [];
-  const onResult = ({ data }: { data?: unknown }) => assert(data && arrivals.push(performance.now()));
-  const allArrived = async () => {
-    while (arrivals.length < SUBSCRIBERS) await delay(5);
-    return Math.max(...arrivals.splice(0));
-  };
-  const closers = Array.from({ length: SUBSCRIBERS }, () =>
-    subscribe({ url: gateway.url, key: "sair_one", query, onResult }),
-  );
-  await allArrived();
-  const times: number[] = [];
-  for (let change = 0; change < 5; change++) {
-    await api.control("advance");
-    const lastArrival = performance.timeOrigin + (await allArrived());
-    times.push(lastArrival - (await api.control("lastCallAt")));
-  }
-  for (const close of closers) close();
-  times.sort((a, b) => a - b);
-  return [times[2] ?? 0, times[4] ?? 0, gateway.peakMb()];
-}
-
 async function loadGraphiql({ url }: Server): Promise<[ms: number, kilobytes: number]> {
   const startedAt = performance.now();
   const page = await (await fetch(url, { headers: { accept: "text/html" } })).text();
@@ -119,7 +93,9 @@ for (const [name, workload] of Object.entries(CASES)) {
 
 printHeader(1, "One change to 1,000 subscribers", "Median ms", "Worst ms", "Peak MB");
 for (const [name, subscribe] of Object.entries(TRANSPORTS))
-  await withGateway(name, (gateway) => fanOut(gateway, subscribe));
+  await withGateway(name, (gateway) => fanOut(gateway, api, subscribe));
+
+if (isWanted("runsUpdated")) await watchHistory();
 
 printHeader(1, "Start-up", "Ready ms", "Idle MB", "GraphiQL first ms", "GraphiQL later ms", "GraphiQL KB");
 await withGateway("Default settings", async (gateway) => {
