@@ -1,3 +1,4 @@
+import * as graphql from "graphql";
 import {
   createSourceEventStream,
   type DocumentNode,
@@ -7,7 +8,6 @@ import {
   type GraphQLSchema,
   getOperationAST,
   type OperationDefinitionNode,
-  versionInfo,
 } from "graphql";
 import type { CompiledQuery } from "graphql-jit";
 import { isAsyncIterable, mapAsyncIterator, type Plugin } from "graphql-yoga";
@@ -73,19 +73,23 @@ export function useCompiler(): Plugin {
       });
     },
     onSubscribe({ subscribeFn, setSubscribeFn }) {
-      // graphql 17's createSourceEventStream takes other arguments.
-      if (versionInfo.major > 16) return;
       setSubscribeFn(async (args) => {
         const compiled = compiledFor(args);
         if (!compiled) return subscribeFn(args);
         // graphql-jit's own `subscribe` passes the operation's variables in place of the field's arguments.
-        const source = await createSourceEventStream(args);
+        const source = await createSourceEventStream(validated(args));
         return isAsyncIterable(source)
           ? mapAsyncIterator(source, (event) => run(compiled, args, event))
           : source;
       });
     },
   };
+}
+
+/** graphql 17's createSourceEventStream takes arguments that have been through a function which 16 lacks. */
+function validated(args: ExecutionArgs) {
+  const validate: unknown = Reflect.get(graphql, "validateSubscriptionArgs");
+  return typeof validate === "function" ? validate(args) : args;
 }
 
 function run(compiled: CompiledQuery, args: ExecutionArgs, rootValue: unknown) {
