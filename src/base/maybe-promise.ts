@@ -1,6 +1,6 @@
 export type MaybePromise<Value> = Value | Promise<Value>;
 
-/** Like `then`, but at once for a value that is there: a promise for each of a hundred rows costs more than they do. */
+/** Like `then`, but synchronous when `value` is no promise. A promise for each of 100 rows costs more than the rows. */
 export function whenReady<Value, Result>(
   value: MaybePromise<Value>,
   use: (value: Value) => Result,

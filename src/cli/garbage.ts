@@ -9,7 +9,7 @@ const LEAST_PERCENT = 12;
 
 /**
  * On a machine with memory to spare, V8 lets garbage grow to three times the heap in use before it collects.
- * It takes that bound only as a share, and a small fixed share would have a small heap collected all the time.
+ * We want about 56 MiB at most. V8 only takes a percentage of the heap, so this keeps adjusting that percentage.
  */
 export function boundGarbage(): void {
   setInterval(() => {

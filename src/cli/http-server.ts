@@ -32,15 +32,15 @@ export function createHttpServer(gateway: Gateway, { sendingMs, stalledClientMs 
   });
   server.on("request", (request, response) => {
     const { socket } = request;
-    const line = sockets.get(socket);
-    if (!line) return;
-    const cameWithTheLast = line.bytesRead === socket.bytesRead;
-    line.bytesRead = socket.bytesRead;
+    const pipeline = sockets.get(socket);
+    if (!pipeline) return;
+    const cameWithTheLast = pipeline.bytesRead === socket.bytesRead;
+    pipeline.bytesRead = socket.bytesRead;
     if (response.socket && !cameWithTheLast) return requestListener(request, response);
     // A pipelined request waits until the answer before it has gone, and other clients have had a turn.
-    if (++line.waiting > LIMITS.pipelinedRequests) return socket.destroy();
+    if (++pipeline.waiting > LIMITS.pipelinedRequests) return socket.destroy();
     const start = () => {
-      line.waiting--;
+      pipeline.waiting--;
       setImmediate(requestListener, request, response);
     };
     if (response.socket) start();

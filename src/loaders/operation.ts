@@ -12,6 +12,6 @@ export interface Operation {
   isWatcher: boolean;
   cost: OperationCost;
   metrics: Metrics;
-  /** Calls the listener if the whole answer goes out. */
+  /** Calls the listener if the whole answer, with data, goes out on a live connection. */
   onDelivered(listener: () => void): void;
 }

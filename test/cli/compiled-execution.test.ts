@@ -17,6 +17,7 @@ import { gatewayFor } from "../support/gateway.ts";
 import { ok, page, refuse } from "../support/scripted-api.ts";
 
 vi.mock("graphql-jit", { spy: true });
+vi.stubEnv("PLAIN_LIBRARY", undefined);
 
 const ROUTES = {
   "/usage": ok(usage()),

@@ -271,7 +271,7 @@ test("a cancelled WebSocket query makes no further call", async () => {
   expect(messages).toEqual([]);
 });
 
-test.each([
+test.skipIf(process.env.PLAIN_LIBRARY).each([
   ["Server-Sent Events", ({ subscribe }, query) => subscribe(query).ended],
   ["WebSocket", ({ webSocket }, query) => collect(webSocket().iterate({ query }))],
 ])("over %s, each event's solver is passed on without being decoded", async (_, follow) => {

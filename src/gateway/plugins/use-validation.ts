@@ -8,8 +8,8 @@ const TOO_REPETITIVE =
   `${LIMITS.fragmentRevisits} repeat visits to fragments. Select each field once.`;
 
 /**
- * Remembers which documents have passed which rules. Yoga's own cache also keeps errors, which far outweigh a
- * document, and tells rules apart by name, so it would skip one that a plugin makes for each request.
+ * Remembers which documents have passed which rules. Yoga's own cache also holds errors, which take far more
+ * memory than a document. And it tells rules apart by name, so it would skip one that a plugin makes for each request.
  */
 export function useValidation(): Plugin {
   const passed = new WeakMap<DocumentNode, { schema: GraphQLSchema; rules: readonly unknown[] }>();
@@ -18,7 +18,7 @@ export function useValidation(): Plugin {
     if (last?.schema === schema && rules.every((rule, index) => rule === last.rules[index])) return [];
     const errors = validate(schema, document, rules, ...options);
     if (errors.length === 0) passed.set(document, { schema, rules });
-    // All that graphql-js says when it has spent one of its two budgets.
+    // This is all that graphql-js says when validation hits one of its two limits.
     return errors.at(-1)?.message === "Validation aborted."
       ? failure(limitExceeded(TOO_REPETITIVE)).errors
       : errors;
