@@ -89,11 +89,15 @@ export function timedOut(timeoutMs: number): Fault {
   return new Fault("UPSTREAM_TIMEOUT", `The API did not answer within ${timeoutMs} ms. Try again shortly.`);
 }
 
+export const OUTCOME_UNKNOWN_ADVICE =
+  "The request may have reached the API, but no clear answer came, so the Run may exist and hold credits. " +
+  "Look for it in your history (`runs`) before you create it again.";
+
 export function outcomeUnknown({ details: { upstreamStatus, upstreamCode, upstreamMessage } }: Fault): Fault {
-  const advice =
-    "The request may have reached the API, but no clear answer came, so the Run may exist and hold credits. " +
-    "Look for it in your history (`runs`) before you create it again.";
-  return new Fault("OUTCOME_UNKNOWN", quoting(advice, upstreamMessage), { upstreamStatus, upstreamCode });
+  return new Fault("OUTCOME_UNKNOWN", quoting(OUTCOME_UNKNOWN_ADVICE, upstreamMessage), {
+    upstreamStatus,
+    upstreamCode,
+  });
 }
 
 /** Whether the API turned the key itself away, as opposed to failing. */

@@ -5,7 +5,7 @@ import { isFault } from "../base/fault.ts";
 import type { Metrics } from "../base/metrics.ts";
 import type { Archive } from "./archive/archive.ts";
 import type { CallBudget } from "./call-budget.ts";
-import type { Created, Intent, Ledger, Submission } from "./creations/creations.ts";
+import type { Created, Creation, Creations } from "./creations/creations.ts";
 import type { NewRuns } from "./creations/new-runs.ts";
 import { type QueuedRead, type QueueServices, ReadQueue } from "./read-queue.ts";
 import type { RetryAllowance } from "./retry-allowance.ts";
@@ -19,6 +19,7 @@ export interface CallerServices extends QueueServices {
   api: ApiClient;
   metrics: Metrics;
   pollIntervalMs: number;
+  creations: Creations;
 }
 
 /** What a key has from one operation to the next. */
@@ -27,7 +28,6 @@ export interface KeyState {
   retries: RetryAllowance;
   newRuns: NewRuns;
   archive: Archive;
-  ledger: Ledger;
 }
 
 /** Who is waiting for a read. */
@@ -48,7 +48,6 @@ export class Caller {
   readonly #key: string;
   readonly #budget: CallBudget;
   readonly #retries: RetryAllowance;
-  readonly #ledger: Ledger;
   readonly #reads: SharedReads;
   readonly #queue: ReadQueue;
   #watchers: Watchers | undefined;
@@ -64,7 +63,6 @@ export class Caller {
     this.newRuns = state.newRuns;
     this.#budget = state.budget;
     this.#retries = state.retries;
-    this.#ledger = state.ledger;
     this.#queue = new ReadQueue(key, this.#budget, services);
     this.#reads = new SharedReads(this.#queue, services.metrics);
   }
@@ -104,29 +102,42 @@ export class Caller {
     });
   }
 
+  async createRun(creation: Creation): Promise<Created> {
+    const created = await this.services.creations.once(this.#key, creation, (extendDeadline) =>
+      this.#send(creation.input, extendDeadline),
+    );
+    // A replay may be the first that this process hears of a Run that another has just created.
+    if (this.newRuns.add(created.runId, Date.now() - created.createdAt)) this.#afterCreation(created.runId);
+    return created;
+  }
+
   /** The key's queue and call budget are for reads, so neither holds up a creation. */
-  createRun(input: NewRun, intent: Intent, submission: Submission): Promise<Created> {
-    return this.#ledger.once(input, intent, submission, async () => {
-      const { api, pools, timeoutMs } = this.services;
-      // Claims of its own, since it goes on when its client has left.
-      const sending = new Cancellation();
-      let runId: string | undefined;
-      try {
-        const bytes = BYTES_PER_SOLVER_CHARACTER * input.solverCode.length;
-        await pools.bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
-        await pools.callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
-        runId = await api.createRun(input, this.#key);
-        this.newRuns.add(runId);
-        return runId;
-      } catch (error) {
-        this.#onError(error);
-        throw error;
-      } finally {
-        sending.cancel();
-        this.#reads.outdateAll();
-        this.#watchers?.noteCreation(runId);
-      }
-    });
+  async #send(input: NewRun, extendDeadline: () => Promise<void>): Promise<string> {
+    const { api, pools, timeoutMs } = this.services;
+    // Its claims are not the request's, since it goes on when its client has left.
+    const sending = new Cancellation();
+    try {
+      const bytes = BYTES_PER_SOLVER_CHARACTER * input.solverCode.length;
+      await pools.bytesInFlight.claim(this.#key, sending).add(bytes, timeoutMs);
+      await extendDeadline();
+      await pools.callsInFlight.claim(this.#key, sending).add(1, timeoutMs);
+      await extendDeadline();
+      const runId = await api.createRun(input, this.#key);
+      this.newRuns.add(runId);
+      this.#afterCreation(runId);
+      return runId;
+    } catch (error) {
+      this.#onError(error);
+      this.#afterCreation(undefined);
+      throw error;
+    } finally {
+      sending.cancel();
+    }
+  }
+
+  #afterCreation(runId: string | undefined): void {
+    this.#reads.outdateAll();
+    this.#watchers?.noteCreation(runId);
   }
 
   #onError(error: unknown, resource?: Resource<unknown>): void {

@@ -7,6 +7,7 @@ import { CallBudget } from "./call-budget.ts";
 import { Caller, type CallerServices, type KeyState } from "./caller.ts";
 import { Creations } from "./creations/creations.ts";
 import { NewRuns } from "./creations/new-runs.ts";
+import { RecordStore } from "./creations/record-store.ts";
 import { RetryAllowance } from "./retry-allowance.ts";
 
 export interface Lease {
@@ -23,20 +24,21 @@ export class Callers {
   readonly #idle = new LRUCache<string, Pick<KeyState, "budget" | "newRuns">>({ max: LIMITS.idleKeys });
   /** During an outage made-up keys spend retries too. In `#idle`, they would evict real keys' budgets. */
   readonly #idleRetries = new LRUCache<string, RetryAllowance>({ max: LIMITS.idleKeys });
-  readonly #creations: Creations;
+  readonly #services: CallerServices;
   readonly #archives: Archives;
+  readonly #records: RecordStore;
 
-  constructor(
-    private readonly services: CallerServices,
-    storage: StorageOptions,
-  ) {
-    this.#creations = new Creations(services.pools.creations);
+  constructor(services: Omit<CallerServices, "creations">, storage: StorageOptions) {
+    const { log, folder, apiAddress } = storage;
+    this.#records = new RecordStore(services.pools.creations, log, folder);
+    const creations = new Creations({ store: this.#records, apiAddress, timeoutMs: services.timeoutMs });
+    this.#services = { ...services, creations };
     this.#archives = new Archives(storage);
   }
 
   /** Resolves once all that is to be stored has been written. */
-  close(): Promise<void> {
-    return this.#archives.flush();
+  async close(): Promise<void> {
+    await Promise.all([this.#archives.flush(), this.#records.flush()]);
   }
 
   lease(key: string): Lease {
@@ -60,9 +62,8 @@ export class Callers {
       newRuns: idle?.newRuns ?? new NewRuns(),
       retries: this.#idleRetries.get(owner) ?? new RetryAllowance(),
       archive: this.#archives.open(owner, key),
-      ledger: this.#creations.of(owner),
     };
-    const active = { caller: new Caller(key, state, this.services), state, leases: 0 };
+    const active = { caller: new Caller(key, state, this.#services), state, leases: 0 };
     this.#active[owner] = active;
     return active;
   }

@@ -13,7 +13,7 @@ export const LIMITS = {
   expandedSelections: 25_000,
   idLength: 512,
   cursorLength: 8_192,
-  idempotencyKeyLength: 200,
+  idempotencyKeyLength: 255,
   operationCalls: 250,
   reportRuns: 10_000,
   answerBytes: 16_000_000,

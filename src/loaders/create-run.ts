@@ -1,25 +1,32 @@
 import type { NewRun } from "../api/client.ts";
-import type { Created, Intent } from "../caller/creations/creations.ts";
-import { checkedIdempotencyKey, checkedInput, explained } from "./new-run.ts";
+import type { Created } from "../caller/creations/creations.ts";
+import { idempotencyKeyOf } from "./idempotency-key.ts";
+import { checkedInput, explained } from "./new-run.ts";
 import type { OperationState } from "./operation-state.ts";
 
 export interface Creation {
   input: NewRun & { idempotencyKey?: string | null };
-  /** The field's name or alias in the response. */
-  place: Intent["place"];
+  /** The field's name or alias. */
+  responseKey: string;
+  /** The request's Idempotency-Key header. */
+  idempotencyHeader?: string | null;
 }
 
 export async function createRun(state: OperationState, creation: Creation): Promise<Created> {
   const { operation, reads } = state;
   reads.assertMayCall();
-  const idempotencyKey = checkedIdempotencyKey(creation.input.idempotencyKey);
+  const creations = operation.cost.rootFields.filter((name) => name === "createRun").length;
+  const idempotencyKey = idempotencyKeyOf(
+    creation.input.idempotencyKey,
+    creation.idempotencyHeader,
+    creations,
+  );
   const input = checkedInput(creation.input);
   try {
     reads.count();
-    const intent = { idempotencyKey, place: creation.place };
     return await operation
       .caller()
-      .createRun(input, intent, operation)
+      .createRun({ input, idempotencyKey, responseKey: creation.responseKey, request: operation })
       .finally(() => state.clear());
   } catch (error) {
     throw await explained(reads.onError(error), input, reads);

@@ -4,7 +4,6 @@ import { quoting } from "../api/refusals.ts";
 import { cleanId } from "../api/resource.ts";
 import { usageResource } from "../api/usage.ts";
 import { badInput, Fault } from "../base/fault.ts";
-import { LIMITS } from "../limits/limits.ts";
 import { BLOCKER_REASONS } from "../rules/blockers.ts";
 import { preflight } from "../rules/preflight.ts";
 import type { Reads } from "./reads.ts";
@@ -38,14 +37,6 @@ export function checkedInput({ solverName, solverCode, allowedModels, problemIds
     allowedModels: checkedIds(allowedModels, "allowedModels"),
     problemIds: checkedIds(problemIds, "problemIds"),
   };
-}
-
-export function checkedIdempotencyKey(typed: string | null | undefined): string | undefined {
-  if (typed == null) return undefined;
-  const key = typed.length > LIMITS.idempotencyKeyLength ? "" : typed.trim();
-  if (key === "")
-    throw badInput(`\`idempotencyKey\` must be 1 to ${LIMITS.idempotencyKeyLength} characters.`);
-  return key;
 }
 
 /** The API's refusal may name no cause and gives no time, so usage is asked what stands in the way, and until when. */

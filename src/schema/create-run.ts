@@ -1,4 +1,5 @@
 import type { Created } from "../caller/creations/creations.ts";
+import { LIMITS } from "../limits/limits.ts";
 import { builder, costs, UNVERIFIED } from "./builder.ts";
 import { RunType, runOrNull } from "./run.ts";
 import { UsageType } from "./usage.ts";
@@ -21,8 +22,9 @@ const CreateRunInputType = builder.inputType("CreateRunInput", {
     }),
     idempotencyKey: t.string({
       description:
-        "1 to 200 characters of your choosing, new for each Run that you mean. For 24 hours, or until the gateway " +
-        "restarts, sending it again gets the first outcome and creates nothing. The API never sees it.",
+        `1 to ${LIMITS.idempotencyKeyLength} characters of your choosing, new for each Run that you mean. For 24 hours, ` +
+        "sending it again gets the first outcome and creates nothing, also after a restart if the gateway has a " +
+        "cache folder. An `Idempotency-Key` header does the same. The API never sees it.",
     }),
   }),
 });
@@ -62,6 +64,11 @@ builder.mutationField("createRun", (t) =>
       `Null only with an error. ${UNVERIFIED}`,
     args: { input: t.arg({ type: CreateRunInputType, required: true, description: "What to run." }) },
     extensions: costs({ calls: 1 }),
-    resolve: (_, { input }, { loaders }, { path }) => loaders.createRun({ input, place: String(path.key) }),
+    resolve: (_, { input }, { loaders, request }, { path }) =>
+      loaders.createRun({
+        input,
+        responseKey: String(path.key),
+        idempotencyHeader: request.headers.get("idempotency-key"),
+      }),
   }),
 );

@@ -1,135 +1,89 @@
 import { hash } from "node:crypto";
 import type { NewRun } from "../../api/client.ts";
-import { badInput, Fault, isFault } from "../../base/fault.ts";
-import { type Capacity, overloaded } from "../../limits/capacity.ts";
-import { LIMITS, limitExceeded } from "../../limits/limits.ts";
+import { OUTCOME_UNKNOWN_ADVICE } from "../../api/refusals.ts";
+import { badInput, Fault } from "../../base/fault.ts";
+import { KeyCipher } from "../key-cipher.ts";
+import { Attempt, type Send } from "./attempt.ts";
+import type { CreationRecord } from "./record.ts";
+import type { RecordStore } from "./record-store.ts";
 
-const RESEND_MS = 60_000;
-const IDEMPOTENCY_KEY_MS = 24 * 3_600_000;
-
-/** What makes two creations one: the client's idempotency key or, without it, their input and place. */
-export interface Intent {
+export interface Creation {
+  input: NewRun;
+  /** Creations with one idempotency key are copies. Without one, those with the same input and `responseKey` are. */
   idempotencyKey: string | undefined;
-  /** The field's name or alias in the response. */
-  place: string;
-}
-
-/** One copy of a request. */
-export interface Submission {
-  /** Calls the listener if the whole answer goes out. */
-  onDelivered(listener: () => void): void;
-  /** The creations of this request's copies. A copy that lags finds them here after the first has been answered. */
-  copies?: Map<string, Creation>;
+  /** The field's name or alias. */
+  responseKey: string;
+  /** The same object for every creation of one request. */
+  request: {
+    /** Calls the listener if the whole answer goes out. */
+    onDelivered(listener: () => void): void;
+  };
 }
 
 export interface Created {
   runId: string;
   isReplay: boolean;
-}
-
-/** One key's creations. It has no way to name another key's. */
-export interface Ledger {
-  once(input: NewRun, intent: Intent, submission: Submission, send: () => Promise<string>): Promise<Created>;
-}
-
-interface Creation {
-  owner: string;
-  name: string;
-  inputDigest: string;
-  outcome: Promise<string | Pick<Fault, "code" | "message" | "details">>;
-  expiresAt: number;
-  copies: Map<string, Creation> | undefined;
+  /** Epoch milliseconds. */
+  createdAt: number;
 }
 
 const digestOf = (value: unknown) => hash("sha256", JSON.stringify(value), "base64");
 
-/** Every key's recent creations, as digests and outcomes. None is evicted early: when full, it refuses. */
+/** Sends each creation once, however many copies of it arrive. */
 export class Creations {
-  readonly #byName = new Map<string, Creation>();
-  /** Those that have ended, in the order in which they expire. */
-  readonly #ended = { resendable: new Set<Creation>(), keyed: new Set<Creation>() };
+  readonly #inFlight = new Map<string, { attempt: Attempt; ended: Promise<CreationRecord> }>();
+  readonly #requestIds = new WeakMap<Creation["request"], string>();
 
-  constructor(private readonly pool: Capacity) {}
+  constructor(private readonly options: { store: RecordStore; apiAddress: string; timeoutMs: number }) {}
 
-  of(owner: string): Ledger {
-    return { once: (...args) => this.#once(owner, ...args) };
-  }
-
-  async #once(
-    owner: string,
-    ...[input, intent, submission, send]: Parameters<Ledger["once"]>
+  async once(
+    key: string,
+    { input, idempotencyKey, responseKey, request }: Creation,
+    send: Send,
   ): Promise<Created> {
-    this.#expire();
+    const { store, apiAddress, timeoutMs } = this.options;
+    const cipher = new KeyCipher(key, apiAddress);
     const { solverCode, solverName, allowedModels, problemIds } = input;
     const inputDigest = digestOf([hash("sha256", solverCode), solverName, allowedModels, problemIds]);
-    const name = digestOf([owner, intent.idempotencyKey ?? [intent.place, inputDigest]]);
-    const earlier = submission.copies?.get(name) ?? this.#byName.get(name);
-    if (earlier && earlier.inputDigest !== inputDigest) {
-      throw badInput("This `idempotencyKey` was used with another input. Give each new Run a new one.");
-    }
-    const isKeyed = intent.idempotencyKey !== undefined;
-    if (!isKeyed) submission.copies = earlier?.copies ?? submission.copies ?? new Map();
-    const creation =
-      earlier ?? this.#begin({ owner, name, inputDigest }, isKeyed ? undefined : submission.copies, send);
+    const hasIdempotencyKey = idempotencyKey !== undefined;
+    const identity = hasIdempotencyKey ? [idempotencyKey] : [responseKey, inputDigest];
 
-    const outcome = await creation.outcome;
-    // Once the client has had an answer, the same request again is a rerun on purpose.
-    if (!isKeyed) submission.onDelivered(() => this.#forget(creation));
-    if (typeof outcome !== "string") throw new Fault(outcome.code, outcome.message, outcome.details);
-    return { runId: outcome, isReplay: earlier !== undefined };
-  }
-
-  #begin(
-    identity: Pick<Creation, "owner" | "name" | "inputDigest">,
-    copies: Creation["copies"],
-    send: () => Promise<string>,
-  ): Creation {
-    this.#takeRoom(identity.owner);
-    const outcome = send()
-      .catch((error: unknown) => {
-        // Not the error itself, whose stack would keep the solver alive.
-        if (isFault(error, "OUTCOME_UNKNOWN"))
-          return { code: error.code, message: error.message, details: error.details };
-        copies?.delete(creation.name);
-        this.#forget(creation);
-        throw error;
-      })
-      .then((ended) => {
-        creation.expiresAt = Date.now() + (copies ? RESEND_MS : IDEMPOTENCY_KEY_MS);
-        this.#ended[copies ? "resendable" : "keyed"].add(creation);
-        return ended;
+    // Copies within this process share one attempt, and so its refusal too.
+    const name = JSON.stringify([cipher.folder, identity, inputDigest]);
+    let flight = this.#inFlight.get(name);
+    const isFirst = !flight;
+    if (!flight) {
+      const attempt = new Attempt({
+        store,
+        cipher,
+        timeoutMs,
+        identity,
+        inputDigest,
+        hasIdempotencyKey,
+        requestId: this.#requestIds.get(request),
       });
-    const creation: Creation = { ...identity, outcome, expiresAt: Infinity, copies };
-    this.#byName.set(creation.name, creation);
-    copies?.set(creation.name, creation);
-    return creation;
-  }
-
-  #takeRoom(owner: string): void {
-    if (this.pool.heldBy(owner) >= LIMITS.creationsPerKey) {
-      throw limitExceeded(
-        `The gateway remembers ${LIMITS.creationsPerKey} creations for one key, for 24 hours each, and all are in ` +
-          "use. Nothing was sent.",
-      );
+      flight = { attempt, ended: attempt.run(send).finally(() => this.#inFlight.delete(name)) };
+      this.#inFlight.set(name, flight);
     }
-    if (!this.pool.fits(owner, 1)) throw overloaded();
-    this.pool.count(owner, 1);
-  }
+    const { attempt, ended } = flight;
+    const record = await ended.finally(() => {
+      if (!hasIdempotencyKey) this.#requestIds.set(request, attempt.requestId);
+    });
 
-  #forget(creation: Creation): void {
-    if (this.#byName.get(creation.name) !== creation) return;
-    this.#byName.delete(creation.name);
-    for (const ended of Object.values(this.#ended)) ended.delete(creation);
-    this.pool.count(creation.owner, -1);
-  }
-
-  #expire(): void {
-    const now = Date.now();
-    for (const ended of Object.values(this.#ended)) {
-      for (const creation of ended) {
-        if (creation.expiresAt > now) break;
-        this.#forget(creation);
-      }
+    if ((record.inputDigest ?? inputDigest) !== inputDigest) {
+      throw badInput("This idempotency key was used with another input. Give each new Run a new one.");
     }
+    // Once the client has had an answer, the same request again is a rerun on purpose.
+    if (!hasIdempotencyKey) request.onDelivered(() => void store.delete(attempt.address, record.id));
+    const { outcome } = record;
+    if (outcome?.kind === "created") {
+      return { runId: outcome.runId, createdAt: outcome.at, isReplay: !(isFirst && attempt.wasSent) };
+    }
+    const {
+      message = OUTCOME_UNKNOWN_ADVICE,
+      upstreamStatus,
+      upstreamCode,
+    } = outcome?.kind === "unknown" ? outcome : {};
+    throw new Fault("OUTCOME_UNKNOWN", message, { upstreamStatus, upstreamCode });
   }
 }

@@ -20,9 +20,15 @@ export class NewRuns {
     return this.#since(UNLISTED_FOR_MS).flatMap(({ runId, isAccountedFor }) => (isAccountedFor ? [] : runId));
   }
 
-  add(runId: string): void {
-    const others = this.#since(UNLISTED_FOR_MS).filter((run) => run.runId !== runId);
-    this.#runs = [{ runId, createdAt: monotonicNow() }, ...others.slice(0, LIMITS.creationsPerKey - 1)];
+  /** Returns false, and does nothing, for a Run that is known already or is no longer new. */
+  add(runId: string, ageMs = 0): boolean {
+    const others = this.#since(UNLISTED_FOR_MS);
+    if (ageMs >= NEW_FOR_MS || others.some((run) => run.runId === runId)) return false;
+    const added = { runId, createdAt: monotonicNow() - Math.max(ageMs, 0) };
+    this.#runs = [added, ...others]
+      .sort((a, b) => b.createdAt - a.createdAt)
+      .slice(0, LIMITS.creationsPerKey);
+    return true;
   }
 
   /** The archive has listed it, or found it removed. */

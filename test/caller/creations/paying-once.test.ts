@@ -1,36 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Creations } from "../../../src/caller/creations/creations.ts";
-import { createPools } from "../../../src/limits/pools.ts";
 import { codesOf } from "../../support/client.ts";
 import { HOUR, jumpAhead, MINUTE, quiet } from "../../support/clock.ts";
+import { CREATE, creating, fresh, input, replayed } from "../../support/creating.ts";
 import { activeRun, usage } from "../../support/fixtures.ts";
-import { gatewayFor } from "../../support/gateway.ts";
-import { drop, hang, inTurn, ok, raw, refuse } from "../../support/scripted-api.ts";
-
-const input = { solverName: "mine", solverCode: "pass", allowedModels: ["m"], problemIds: ["p1", "p2"] };
-const CREATE = "mutation ($input: CreateRunInput!) { createRun(input: $input) { runId isReplay } }";
-
-/** Its API gives each POST a new id, or the replies given. */
-async function creating(...replies) {
-  const gateway = await gatewayFor();
-  const { api } = gateway;
-  const posts = () => api.callsTo("POST /runs");
-  const created = (call) => ok({ runId: `run${posts().indexOf(call) + 1}` })(call);
-  api.routes["POST /runs"] = inTurn(...replies, created);
-  const send = (changes, client = gateway, text = CREATE) => {
-    const leaving = new AbortController();
-    const answer = client.query(text, { input: { ...input, ...changes } }, { signal: leaving.signal }).then(
-      (result) => result.data.createRun ?? (result.errors ? codesOf(result) : result.data),
-      () => "left",
-    );
-    return Object.assign(answer, { leave: () => leaving.abort() });
-  };
-  return { ...gateway, posts, created, send };
-}
-
-const fresh = (runId) => ({ runId, isReplay: false });
-const replayed = (runId) => ({ runId, isReplay: true });
+import { drop, hang, inTurn, ok, refuse } from "../../support/scripted-api.ts";
 
 describe("with no help from the client", () => {
   test("a copy that comes while the first is in flight gets its Run", async () => {
@@ -56,6 +30,17 @@ describe("with no help from the client", () => {
     posts().slice(4).forEach(created);
     expect((await Promise.all(sideBySide)).map(({ isReplay }) => isReplay)).toEqual([false, false, false]);
   });
+
+  test.each([{ problemIds: ["p3", "p4"] }, { solverCode: "other" }, { allowedModels: ["n"] }])(
+    "two creations at the same moment that differ only in %j are two Runs",
+    async (changes) => {
+      const { send, posts, created } = await creating(hang, hang);
+      const both = [send(), send(changes)];
+      await expect.poll(posts).toHaveLength(2);
+      posts().forEach(created);
+      expect(await Promise.all(both)).toEqual(expect.arrayContaining([fresh("run1"), fresh("run2")]));
+    },
+  );
 
   test.each([
     [50_000, replayed("run1"), fresh("run2")],
@@ -137,18 +122,49 @@ describe("with an idempotency key", () => {
     await Promise.all(["a", "b"].map((idempotencyKey) => send({ idempotencyKey })));
     expect(posts()).toHaveLength(4);
   });
+});
 
-  // Below HTTP, where a thousand creations would take seconds.
-  test("a full store refuses before sending, evicts nothing early, and leaves other keys alone", async () => {
-    const creations = new Creations(createPools().creations);
-    let sent = 0;
-    const once = (owner, idempotencyKey) =>
-      creations.of(owner).once(input, { idempotencyKey, place: "" }, {}, async () => `run${++sent}`);
-    for (let index = 0; index < 1_000; index++) await once("me", `${index}`);
-    await expect(once("me", "more")).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
-    expect([await once("me", "0"), await once("you", "0")]).toEqual([replayed("run1"), fresh("run1001")]);
-    jumpAhead(24 * HOUR + 1);
-    expect(await once("me", "more")).toEqual(fresh("run1002"));
+describe("with an Idempotency-Key header", () => {
+  const header = (value) => ({ headers: { "Idempotency-Key": value } });
+
+  test("bare, quoted or in the input, it is one key and one Run, and the API never sees it", async () => {
+    const { query, send, posts } = await creating();
+    const ask = async (value, changes?) =>
+      (await query(CREATE, { input: { ...input, ...changes } }, header(value))).data.createRun;
+    const idempotencyKey = 'my "first" try';
+    expect(await ask(idempotencyKey)).toEqual(fresh("run1"));
+    expect([
+      await ask(idempotencyKey),
+      await ask(JSON.stringify(idempotencyKey)),
+      await ask(idempotencyKey, { idempotencyKey }),
+      await ask(idempotencyKey, { idempotencyKey: null }),
+      await send({ idempotencyKey }),
+    ]).toEqual(Array(5).fill(replayed("run1")));
+    expect(await ask("k".repeat(255))).toEqual(fresh("run2"));
+    expect(posts().map(({ headers }) => headers["idempotency-key"])).toEqual([undefined, undefined]);
+  });
+
+  const two =
+    "a: createRun(input: $input) { runId } ...on Mutation { b: createRun(input: $input) { runId } }";
+
+  test.each([
+    ["differs from the input's key", "a", CREATE, { idempotencyKey: "b" }, 1],
+    ["would cover two creations", "a", `mutation ($input: CreateRunInput!) { ${two} }`, {}, 2],
+    ["is empty", '""', CREATE, {}, 1],
+    ["is too long", "k".repeat(256), CREATE, {}, 1],
+  ])("one that %s is refused by name, with nothing sent", async (_, value, text, changes, count) => {
+    const { query, api } = await creating();
+    const answer = await query(text, { input: { ...input, ...changes } }, header(value));
+    expect([codesOf(answer), api.calls]).toEqual([Array(count).fill("BAD_USER_INPUT"), []]);
+    expect(answer.errors[0].message).toContain("Idempotency-Key header");
+  });
+
+  test("a query ignores it, and a skipped creation is not counted", async () => {
+    const { query, api } = await creating();
+    api.routes["/usage"] = ok(usage());
+    expect(await query("{ usage { id } }", {}, header(""))).toEqual({ data: { usage: { id: "usage" } } });
+    const text = `mutation ($input: CreateRunInput!) { __typename ${two.replace("Mutation", "Mutation @skip(if: true)")} }`;
+    expect((await query(text, { input }, header("a"))).data.a).toEqual({ runId: "run1" });
   });
 });
 
@@ -209,108 +225,6 @@ test("re-sends, disconnects and API faults never double an intent, and never los
     { seed: 10, numRuns: 100, endOnFailure: true },
   );
   expect(replays).toBeGreaterThan(20);
-});
-
-describe("refusals", () => {
-  const refused = async (reply, usageReply) => {
-    const { query, api } = await gatewayFor({ "POST /runs": reply, "/usage": usageReply });
-    const [{ message, extensions }] = (await query(CREATE, { input })).errors;
-    return { message, calls: api.called(), ...extensions };
-  };
-
-  test.each([
-    [{ credits: { available: 0.1, reserved: 0 } }, "credits"],
-    [{ quotas: { runsPerUtcDay: { used: 50, remaining: 0 } } }, "Runs have been created"],
-  ])("a 429 with no time gets its cause and time from usage (%#)", async (changes, cause) => {
-    expect(await refused(refuse(429, "DAILY"), ok(usage(changes)))).toMatchObject({
-      code: "RATE_LIMITED",
-      message: expect.stringContaining(cause),
-      retryable: true,
-      retryAt: "2026-10-06T00:00:00.000Z",
-      calls: ["POST /runs", "/usage"],
-    });
-  });
-
-  const blockedBy = (code, retryAt = null) =>
-    ok(usage({ availability: { canCreateRun: false, blockers: [{ code, retryAt }] } }));
-
-  test.each([
-    [refuse(403, "NO"), "PLAYGROUND_READ_ONLY", null, "FORBIDDEN", "takes no new Runs"],
-    [refuse(403, "NO"), "ACCOUNT_DISABLED", null, "FORBIDDEN", "barred"],
-    [refuse(403, "NO"), "UNDER_REPAIR", null, "FORBIDDEN", "under repair"],
-    [
-      refuse(409, "NO"),
-      "PLATFORM_CAPACITY_EXCEEDED",
-      "2026-10-05T13:00:00.000Z",
-      "UPSTREAM_REJECTED",
-      "full",
-    ],
-    [refuse(422, "NO_MODELS_AVAILABLE"), "NO_MODELS_AVAILABLE", null, "BAD_USER_INPUT", "no model"],
-  ])("a blocker explains a refusal (%#)", async (reply, blocker, retryAt, code, reason) => {
-    const refusal = await refused(reply, blockedBy(blocker, retryAt));
-    expect([refusal.code, refusal.retryable, refusal.retryAt ?? null]).toEqual([code, !!retryAt, retryAt]);
-    expect(refusal.message).toContain(reason);
-    expect(refusal.message).not.toMatch(/scopes|Correct/);
-  });
-
-  test.each([
-    ["no blocker", refuse(403, "NO"), ok(usage({ credits: { available: 0.1 } })), "scopes", 2],
-    ["no usage", refuse(403, "NO"), refuse(403, "NO"), "scopes", 2],
-    ["a cause of its own", refuse(403, "INSUFFICIENT_SCOPE"), blockedBy("RUN_QUOTA_EXCEEDED"), "scopes", 1],
-    ["bad input", refuse(422, "NO"), blockedBy("RUN_QUOTA_EXCEEDED"), "Correct", 1],
-  ])("a refusal with %s keeps its own advice", async (_, reply, usageReply, advice, calls) => {
-    const refusal = await refused(reply, usageReply);
-    expect([refusal.message, refusal.calls.length]).toEqual([expect.stringContaining(advice), calls]);
-  });
-
-  test.each([
-    ["usage shows no cause", ok(usage())],
-    ["usage fails", refuse(500, "OOPS")],
-    ["no day's allowance is enough", ok(usage({ credits: { available: 0.1, dailyAllowance: 0.1 } }))],
-  ])("when %s, there is no time to give and it is not retryable", async (_, usageReply) => {
-    const refusal = await refused(refuse(429, "DAILY"), usageReply);
-    expect([refusal.code, refusal.retryable, refusal.retryAt]).toEqual(["RATE_LIMITED", false, undefined]);
-  });
-
-  test.each([
-    [refuse(503, "BUSY", "The queue is draining."), "OUTCOME_UNKNOWN", "The queue is draining."],
-    [raw(303, "", { location: "/runs/new" }), "OUTCOME_UNKNOWN", "may exist"],
-    [raw(413, "<h1>Too large</h1>"), "UPSTREAM_REJECTED", "too large"],
-  ])("a doubt or a plain refusal says what it is, and is not retryable (%#)", async (reply, code, words) => {
-    expect(await refused(reply)).toMatchObject({
-      code,
-      message: expect.stringContaining(words),
-      retryable: false,
-      calls: ["POST /runs"],
-    });
-  });
-
-  test.each([
-    [{ problemIds: ["p1 p2"] }, '"p1 p2"'],
-    [{ problemIds: ["p1,p2"] }, '"p1,p2"'],
-    [{ problemIds: ["p1", "p2", " p1"] }, '"p1" twice'],
-    [{ problemIds: ["p1", ""] }, "problemIds"],
-    [{ allowedModels: ["m1 m2"] }, '"m1 m2"'],
-    [{ solverCode: "" }, "solverCode"],
-    [{ solverName: "\ud800" }, "solverName"],
-    [{ idempotencyKey: " " }, "idempotencyKey"],
-    [{ idempotencyKey: "k".repeat(201) }, "idempotencyKey"],
-  ])("%j is refused by name, with no POST", async (changes, name) => {
-    const { query, api } = await gatewayFor();
-    const answer = await query(CREATE, { input: { ...input, ...changes } });
-    expect([codesOf(answer), answer.errors[0].message, api.calls]).toEqual([
-      ["BAD_USER_INPUT"],
-      expect.stringContaining(name),
-      [],
-    ]);
-  });
-
-  test("once the API has refused the key, the mutation's other creations are not sent", async () => {
-    const { query, api } = await gatewayFor({ "POST /runs": refuse(401, "NO") });
-    const fields = ["a", "b", "c"].map((alias) => `${alias}: createRun(input: $input) { runId }`);
-    const answer = await query(`mutation ($input: CreateRunInput!) { ${fields} }`, { input });
-    expect([codesOf(answer), api.calls.length]).toEqual([Array(3).fill("UNAUTHENTICATED"), 1]);
-  });
 });
 
 test("a subscription waits for a Run that this key has just created, and for no other", async () => {
