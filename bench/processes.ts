@@ -14,7 +14,7 @@ process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
   rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
 });
-process.on("SIGINT", () => process.exit(130));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 /** An empty folder that is removed when the benchmark ends. */
 export const newFolder = () => mkdtempSync(`${scratch}/`);
