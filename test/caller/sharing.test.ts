@@ -12,7 +12,7 @@ const MANY = "query ($ids: [ID!]!) { runsByIds(ids: $ids) { id } }";
 const ids = (count, prefix = "r") => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 
 /** A gateway that has read the finished Run "r" once. */
-async function withKeptRun(settings?) {
+async function withArchivedRun(settings?) {
   const gateway = await gatewayFor({ "/runs/r": ok(finishedRun("r")), "/usage": ok(usage()) }, settings);
   await gateway.query(RUN);
   gateway.api.calls.length = 0;
@@ -64,7 +64,7 @@ describe("finished Runs", () => {
   });
 
   test("another key makes its own call", async () => {
-    const { as, api } = await withKeptRun();
+    const { as, api } = await withArchivedRun();
     api.routes["/runs/r"] = refuse(404, "NOT_FOUND");
     expect(await as("sair_other").query(RUN)).toEqual({ data: { run: null } });
     expect(api.calls).toMatchObject([{ route: "/runs/r", key: "sair_other" }]);
@@ -74,7 +74,7 @@ describe("finished Runs", () => {
     [401, "UNAUTHENTICATED", "deleted", "/runs/r"],
     [403, "FORBIDDEN", "only withheld", "/usage"],
   ])("a key refused with %i gets %s, and its Runs are %s", async (status, code, _, nextCall) => {
-    const { query, api } = await withKeptRun();
+    const { query, api } = await withArchivedRun();
     api.routes["/usage"] = inTurn(refuse(status, "REVOKED"), ok(usage()));
     const answer = await query(RUN);
     expect([answer.data, codesOf(answer)]).toEqual([{ run: null }, [code]]);
@@ -85,7 +85,7 @@ describe("finished Runs", () => {
   test.each([refuse(503, "BUSY"), raw(403, "error code: 1010"), raw(200, "{")])(
     "when usage fails in another way, the Run itself is read (%#)",
     async (reply) => {
-      const { query, api } = await withKeptRun();
+      const { query, api } = await withArchivedRun();
       api.routes["/usage"] = reply;
       expect(await query(RUN)).toEqual(CHARGED);
       expect(api.callsTo("/runs/r")).toHaveLength(1);
@@ -93,13 +93,13 @@ describe("finished Runs", () => {
   );
 
   test("a 404 for a Run's results drops the Run", async () => {
-    const { query, api } = await withKeptRun();
+    const { query, api } = await withArchivedRun();
     api.routes["/runs/r"] = refuse(404, "NOT_FOUND");
     expect(await query('{ run(id: "r") { results { totalCount } } }')).toEqual({ data: { run: null } });
     expect(await query(RUN)).toEqual({ data: { run: null } });
   });
 
-  test("a Run is not kept until it has settled", async () => {
+  test("a Run is not archived until it has settled", async () => {
     const failed = (charged) => ok(finishedRun("r", { status: "failed", credits: { charged } }));
     const { query, api } = await gatewayFor({ "/runs/r": inTurn(failed(null), failed(0.1)) });
     expect((await query(RUN)).data.run.credits.charged).toBeNull();
@@ -108,7 +108,7 @@ describe("finished Runs", () => {
   });
 
   test("by id alone, a Run is served for an hour from its read, however often it is used", async () => {
-    const { query, api } = await withKeptRun();
+    const { query, api } = await withArchivedRun();
     for (const wait of [59 * MINUTE, 2 * MINUTE]) {
       jumpAhead(wait);
       expect(await query(RUN)).toEqual(CHARGED);
@@ -117,7 +117,7 @@ describe("finished Runs", () => {
   });
 
   test("CACHE_MAX_MB=0 keeps nothing", async () => {
-    const { query, api } = await withKeptRun({ CACHE_MAX_MB: "0" });
+    const { query, api } = await withArchivedRun({ CACHE_MAX_MB: "0" });
     await query(RUN);
     expect(api.called()).toEqual(["/runs/r"]);
   });

@@ -2,15 +2,17 @@ import { createClient } from "graphql-sse";
 import { expect, test } from "vitest";
 import { clientOf, collect } from "../support/client.ts";
 import { runCommand } from "../support/command.ts";
+import { fresh, replayed, sendTo } from "../support/creating.ts";
 import { activeRun, finishedRun, largeParams } from "../support/fixtures.ts";
 import { nginxBefore } from "../support/nginx.ts";
 import { hang, inTurn, ok, scriptedApi } from "../support/scripted-api.ts";
+import { temporaryFolder } from "../support/temporary-folder.ts";
 
 const WATCH = 'subscription { runUpdated(id: "r") { status } }';
 
-async function cluster(routes) {
+async function cluster(routes, more = {}) {
   const api = await scriptedApi(routes);
-  const settings = { SAIR_API_URL: api.url, POLL_INTERVAL_MS: "20", METRICS_PORT: "0" };
+  const settings = { SAIR_API_URL: api.url, POLL_INTERVAL_MS: "20", METRICS_PORT: "0", ...more };
   const replicas = await Promise.all(
     [1, 2].map(async () => {
       const replica = runCommand([], settings);
@@ -93,4 +95,19 @@ test("a creation whose replica dies is not sent again, and answers are compresse
   await expect.poll(() => api.callsTo("POST /runs")).toHaveLength(1);
   serving.child.kill("SIGKILL");
   expect([(await creation).status, api.callsTo("POST /runs").length]).toEqual([502, 1]);
+});
+
+test("replicas that share a folder give one Run for an idempotency key, whichever of them is up", async () => {
+  const { api, url, replicas, settings } = await cluster(
+    { "POST /runs": ok({ runId: "made" }) },
+    { CACHE_DIR: temporaryFolder() },
+  );
+  const answers = [];
+  for (const replica of replicas) {
+    replica.child.kill("SIGKILL");
+    await replica.exited;
+    answers.push(await sendTo(clientOf(url, "sair_key"), { idempotencyKey: "k" }));
+    await runCommand([], { ...settings, PORT: new URL(replica.url).port }).ready();
+  }
+  expect([answers, api.calls.length]).toEqual([[fresh("made"), replayed("made")], 1]);
 });

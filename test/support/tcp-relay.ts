@@ -39,6 +39,10 @@ export async function tcpRelay(url) {
     /** Closes every connection, and takes no more until `reopen`. */
     close,
     reopen: () => listen(server, "127.0.0.1", Number(new URL(origin).port)),
+    /** The open connections stay open when the other end dies, as a forwarder's may. */
+    outliveTarget() {
+      for (const { client, upstream } of links) upstream.unpipe(client).removeAllListeners("close");
+    },
     /** The open connections stay open, and carry nothing more. */
     freeze() {
       for (const { client, upstream } of links) {
