@@ -53,9 +53,14 @@ export function attemptsInSummary(run: Run, problemIds: readonly string[]): RunA
 /** An error may be the platform's outage, so it never takes the place of what the judge has said. */
 const isJudged = ({ judgement: { outcome } }: Attempt) => outcome === "ACCEPTED" || outcome === "REJECTED";
 
+const counted = new WeakMap<readonly RunAttempts[], Map<string, Attempt>>();
+
 /** For each problem: the newest result that the judge accepted or rejected and, with neither, the newest. */
-export function countingAttempts(newestFirst: readonly RunAttempts[]): Map<string, Attempt> {
+export function countingAttempts(newestFirst: readonly RunAttempts[]): ReadonlyMap<string, Attempt> {
+  const known = counted.get(newestFirst);
+  if (known) return known;
   const counting = new Map<string, Attempt>();
+  counted.set(newestFirst, counting);
   for (const { run, attempts, missing } of newestFirst) {
     for (const attempt of attempts) {
       const newer = counting.get(attempt.problemId);

@@ -10,6 +10,9 @@ export interface RunList {
 
 export const EMPTY_LIST: RunList = { ids: [], isComplete: false };
 
+/** The API may have listed the newest few Runs with a gap among them, so new pages must reach past these. */
+const MIN_OVERLAP = 5;
+
 /** The pages that have been read, one after another, from the newest Run down. */
 export interface Walk {
   ids: readonly string[];
@@ -36,7 +39,7 @@ export function joinWalk(list: RunList, walk: Walk): { list: RunList; omitted: s
     walked.has(list.ids.at(-1) as string) ||
     // The list's last Run may have been removed.
     (lastPage.length > 0 && !lastPage.some((id) => listed.has(id)) && ids.some((id) => listed.has(id)));
-  if (joinsAt === -1 && !isPastTheTail) return undefined;
+  if (joinsAt + 1 < MIN_OVERLAP && !isPastTheTail) return undefined;
 
   const span = joinsAt === -1 ? list.ids : list.ids.slice(0, joinsAt + 1);
   const joined = [

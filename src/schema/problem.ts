@@ -9,11 +9,15 @@ const IF_SENT = "Null when the API's row lacks it.";
 const WHOLE_HISTORY =
   "It goes through your whole history, so the first time can take many calls: see `archive`.";
 
+const idsBySet = new WeakMap<Problem[], ReadonlySet<string>>();
+
 /** The ids of a set's problems, in its order. Undefined without a set. */
 export async function problemIdsIn(loaders: Loaders, setId: string | null | undefined) {
-  return setId == null
-    ? undefined
-    : new Set((await loaders.problemSet(setId)).map(({ problemId }) => problemId));
+  if (setId == null) return undefined;
+  const problems = await loaders.problemSet(setId);
+  const ids = idsBySet.get(problems) ?? new Set(problems.map(({ problemId }) => problemId));
+  idsBySet.set(problems, ids);
+  return ids;
 }
 
 const ProblemType = builder.objectRef<Problem>("Problem").implement({

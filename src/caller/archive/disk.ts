@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import type { Logger } from "pino";
 import { KIB, MIB } from "../../limits/limits.ts";
 import { prune } from "./prune.ts";
@@ -16,12 +18,11 @@ export class Disk {
   #queues = Array<Promise<unknown>>(QUEUES).fill(Promise.resolve());
   #pruning: Promise<unknown> = Promise.resolve();
   #unwrittenBytes = 0;
-  #bytesSincePruning = 0;
+  /** The first write prunes, since earlier processes may have left the folder too full. */
+  #bytesSincePruning = Infinity;
   readonly #reportedCodes = new Set<string | undefined>();
 
-  constructor(readonly options: { root: string; maxBytes: number; apiAddress: string; log: Logger }) {
-    this.#prune();
-  }
+  constructor(readonly options: { root: string; maxBytes: number; apiAddress: string; log: Logger }) {}
 
   /** Undefined for a file that is missing, or that `decode` refuses. */
   read<Value>(path: string, decode: (file: Buffer) => Value): Promise<Value | undefined> {
@@ -106,7 +107,8 @@ export function readIfThere<Value>(
   path: string,
   decode: (file: Buffer) => Value,
 ): Promise<Value | undefined> {
-  return readFile(path)
+  // The callback form opens a small file in half the CPU time that fs/promises takes.
+  return promisify(readFile)(path)
     .then(decode)
     .catch(() => undefined);
 }

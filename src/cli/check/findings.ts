@@ -29,7 +29,11 @@ export function explain(fault: Fault): string {
   const status = details.upstreamStatus;
   if (code === "UPSTREAM_INVALID_RESPONSE") return problemIn(fault).replace("Invalid input: ", "");
   if (status === undefined) return fault.message;
-  if (code === "UNAUTHENTICATED") return "The API refused SAIR_API_KEY. Check it, or make a new key.";
+  if (code === "UNAUTHENTICATED") {
+    return details.isFromApi
+      ? "The API refused SAIR_API_KEY. Check it, or make a new key."
+      : "A 401 came, but not in the API's own form. Check SAIR_API_KEY, and any proxy on the way.";
+  }
   if (code === "FORBIDDEN")
     return "The API forbids this key. Check its playground.read scope, and your enrolment.";
   if (code === "RATE_LIMITED") return "The API is limiting this key. Wait, and check again.";

@@ -15,6 +15,8 @@ const FOR_OUTCOMES: ReadonlySet<Need> = new Set(["problemIds", "outcomes"]);
 /** Questions about the whole account. They cost one call, and more only for what the archive lacks. */
 export class Account {
   readonly #scan: Scan;
+  /** A solver's score and its coverage ask for the same. */
+  readonly #outcomes = new WeakMap<readonly Run[], Map<unknown, Promise<RunAttempts[]>>>();
 
   readonly #solved = batchLoaderOf(async (problemIds: readonly string[]) => {
     const runs = (await this.allRuns()).filter(mayHaveSolved);
@@ -60,7 +62,10 @@ export class Account {
 
   /** As `results`, but only what became of each problem, which a Run's summary often tells at no call. */
   outcomes(runs: readonly Run[], problemIds?: ReadonlySet<string>): Promise<RunAttempts[]> {
-    return readAttempts(this.#scan, runs, problemIds, true);
+    const bySet = this.#outcomes.get(runs) ?? new Map();
+    this.#outcomes.set(runs, bySet);
+    if (!bySet.has(problemIds)) bySet.set(problemIds, readAttempts(this.#scan, runs, problemIds, true));
+    return bySet.get(problemIds);
   }
 
   /** Null if no result is known to be accepted and one is in doubt. */

@@ -47,8 +47,9 @@ export async function newestRuns(scan: Scan, span: Span, needs: ReadonlySet<Need
           runs: all.slice(0, span.count),
           hasOlderRuns: hasOlderRuns || all.length > span.count,
         };
-        if (needs.has("results")) await readResults(scan, newest.runs);
-        return newest;
+        if (!needs.has("results")) return newest;
+        const results = await readResults(scan, newest.runs);
+        return { ...newest, runs: newest.runs.filter((_, index) => results[index]) };
       }
       const mayHoldSolvers = runs.length + unread.length <= MAX_SOLVERS;
       const held = [...needs].filter((need) => need !== "solver" || mayHoldSolvers);

@@ -1,26 +1,38 @@
 import { isFinished, type Run } from "../../api/run.ts";
+import { isFault } from "../../base/fault.ts";
 import { type Attempt, attemptsInSummary, attemptsOf, type RunAttempts } from "../../rules/attempts.ts";
 import type { RunResult } from "../../rules/run-result.ts";
 import { usableResults } from "../results-loader.ts";
 import { explained, unreadable } from "./cost.ts";
 import { BATCH_SIZE, type Scan } from "./scan.ts";
 
-/** Each Run's results, in the same order. Those that the archive lacks are read in batches, and any failure is final. */
-export async function readResults(scan: Scan, runs: readonly Run[]): Promise<RunResult[][]> {
-  const { operation, results: loader, runs: runLoader } = scan.tools;
-  const found = runs.map((run) => usableResults(runLoader.archived(run.askedId), run));
+/**
+ * Each Run's results, in the same order, or null for a Run that turns out to have been removed. Those that the archive
+ * lacks are read in batches, and a batch with a failure is the last.
+ */
+export async function readResults(scan: Scan, runs: readonly Run[]): Promise<(RunResult[] | null)[]> {
+  const { operation, runs: runLoader } = scan.tools;
+  const found = runs.map((run) => usableResults(runLoader.archived(run.askedId), run) ?? null);
   const lacking = [...runs.entries()].filter(([index]) => !found[index]);
   for (let start = 0; start < lacking.length; start += BATCH_SIZE) {
     const reads = lacking.slice(start, start + BATCH_SIZE).map(async ([index, run]) => {
-      found[index] = await loader.load(run).catch((error: Error) => {
-        throw unreadable(run.askedId, error, Date.parse(run.createdAt) + 1);
-      });
+      found[index] = await readUnlessRemoved(scan, run);
     });
     await Promise.allSettled(reads);
     await Promise.all(reads);
     await operation.caller().archive.written();
   }
-  return found as RunResult[][];
+  return found;
+}
+
+async function readUnlessRemoved(scan: Scan, run: Run): Promise<RunResult[] | null> {
+  try {
+    return await scan.tools.results.load(run);
+  } catch (error) {
+    if (isFault(error, "NOT_FOUND")) await scan.read([run.askedId], []);
+    if (scan.known(run.askedId) === null) return null;
+    throw unreadable(run.askedId, error as Error, Date.parse(run.createdAt) + 1);
+  }
 }
 
 /** What these Runs did with their problems, leaving out each Run that has none of `problemIds`. */
@@ -51,9 +63,11 @@ export async function readAttempts(
       scan,
       unknown.map(({ run }) => run),
     );
-    for (const [index, one] of unknown.entries())
-      one.known = attemptsOf(one.run, one.ids, results[index] ?? []);
-    return touched.map(({ known }) => known as RunAttempts);
+    for (const [index, one] of unknown.entries()) {
+      const rows = results[index];
+      if (rows) one.known = attemptsOf(one.run, one.ids, rows);
+    }
+    return touched.flatMap(({ known }) => known ?? []);
   } catch (error) {
     throw await explained(scan, error);
   }

@@ -26,11 +26,14 @@ export class Scan {
   /** What the API answered for the Runs that the archive could not serve. Null is a Run that has been removed. */
   readonly #answers = new Map<string, Run | Error | null>();
   readonly #restored = new Set<string>();
+  #restoring = Promise.resolve();
   #firstPage: Promise<void> | undefined;
 
   constructor(readonly tools: ScanTools) {
     this.walk = new HistoryWalk(tools.operation.caller().archive, async (cursor) => {
-      const page = await tools.reads.load(historyResource(HISTORY_PAGE_SIZE, cursor));
+      const resource = historyResource(HISTORY_PAGE_SIZE, cursor);
+      // Other fields may want the first page too. A later one may be tried twice, so its failure must not be cached.
+      const page = await (cursor === undefined ? tools.reads.load(resource) : tools.reads.send(resource));
       tools.runs.noteListed(page.items);
       return page;
     });
@@ -57,7 +60,13 @@ export class Scan {
   }
 
   /** Brings into memory those of these Runs that are on disk. */
-  async restore(runIds: readonly string[]): Promise<void> {
+  restore(runIds: readonly string[]): Promise<void> {
+    // Fields take turns, or one would take a Run that another is still loading for one that has to be read.
+    this.#restoring = this.#restoring.then(() => this.#restore(runIds));
+    return this.#restoring;
+  }
+
+  async #restore(runIds: readonly string[]): Promise<void> {
     const { runs } = this.tools;
     const absent = runIds.filter(
       (id) => !runs.archived(id) && this.#restored.size < this.#restored.add(id).size,

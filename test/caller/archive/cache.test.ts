@@ -6,30 +6,17 @@ import { HOUR, jumpAhead, MINUTE, quiet } from "../../support/clock.ts";
 import { activeRun, finishedRun, largeParams } from "../../support/fixtures.ts";
 import { gatewayFor } from "../../support/gateway.ts";
 import { hang, inTurn, ok, page, refuse } from "../../support/scripted-api.ts";
+import { askCounting } from "../../support/trips.ts";
 
 const history = (count) => Array.from({ length: count }, (_, index) => runOf(`r${index}`, "++-!"));
 const RESULTS = "results { edges { node { accepted } } }";
 const PAGE = (fields = "status") =>
   `query ($after: String) { runs(first: 25, after: $after) { edges { node { ${fields} } } pageInfo { endCursor } } }`;
 
-/** Holds the API's answers and gives them in waves, so that a wave is one wait on the caller's clock. */
 async function counted(entries) {
-  const gateway = await gatewayFor({ "*": hang });
-  const { api } = gateway;
-  async function cost(text, variables?) {
-    api.calls.length = 0;
-    let [answer, trips, answered] = [undefined, 0, 0];
-    gateway.query(text, variables).then((result) => {
-      answer = result;
-    });
-    for (await quiet(api); !answer; await quiet(api)) {
-      if (api.calls.length > answered) trips++;
-      for (; answered < api.calls.length; answered++) fakeAccount(entries).reply(api.calls[answered]);
-    }
-    expect(answer.errors).toBeUndefined();
-    return { data: answer.data, cost: `${api.calls.length} / ${trips}` };
-  }
-  return { ...gateway, cost: async (...args) => (await cost(...args)).cost, ask: cost };
+  const gateway = await gatewayFor();
+  const ask = (text, variables?) => askCounting(gateway, fakeAccount(entries).reply, text, variables);
+  return { ...gateway, ask, cost: async (text) => (await ask(text)).cost };
 }
 
 describe("calls / trips", () => {

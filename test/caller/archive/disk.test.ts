@@ -1,37 +1,17 @@
-import {
-  cpSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
-import { expect, onTestFinished, test } from "vitest";
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
 import { runResource } from "../../../src/api/run.ts";
 import { Disk } from "../../../src/caller/archive/disk.ts";
 import { KeyFolder } from "../../../src/caller/archive/key-folder.ts";
 import { fakeAccount, runOf } from "../../support/account.ts";
 import { ROOT } from "../../support/command.ts";
 import { solverParams } from "../../support/fixtures.ts";
+import { filesIn, newFolder } from "../../support/folder.ts";
 import { gatewayFor, KEY } from "../../support/gateway.ts";
 import { refuse, scriptedApi } from "../../support/scripted-api.ts";
 
 const HISTORY = `{ runs { edges { node { id rawStatus unsolvedProblemIds params { solverName solverSha256 }
   credits { charged } results { edges { node { accepted record } } } } } } }`;
-
-function newFolder() {
-  const folder = mkdtempSync(`${tmpdir()}/cache-`);
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .map((name) => `${folder}/${name}`)
-    .filter((path) => statSync(path).isFile());
 
 /** Each `visit` is a new gateway on the same folder, which asks one thing and stops. */
 async function withFolder() {
