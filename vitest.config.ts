@@ -22,7 +22,7 @@ export default defineConfig({
           include: [`test/${name}/*.test.ts`],
           testTimeout: 300_000,
           hookTimeout: 120_000,
-          globalSetup: name === "browser" ? "test/support/browser-setup.ts" : [],
+          globalSetup: name === "nginx" ? [] : `test/support/${name}-setup.ts`,
         },
       })),
     ],

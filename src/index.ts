@@ -4,7 +4,14 @@ import { createLog } from "./gateway/log.ts";
 import { readConfig, type Settings } from "./gateway/settings.ts";
 import { schema } from "./schema/schema.ts";
 
+export type { Problem } from "./api/lists.ts";
+export type { Run } from "./api/run.ts";
+export type { ProblemSnapshot } from "./api/run-shape.ts";
+export type { Usage } from "./api/usage.ts";
+export type { ResolveKey } from "./gateway/session-keys.ts";
 export { dropStalledClients } from "./limits/stalled-clients.ts";
+export type { Loaders } from "./loaders/loaders.ts";
+export type { RunResult } from "./rules/run-result.ts";
 export type { Context } from "./schema/context.ts";
 export { type Gateway, type GatewayOptions, type Settings, schema };
 

@@ -39,6 +39,14 @@ test("outside the demo, GraphiQL's creation can't spend credits as it stands", a
   expect(api.calls).toEqual([]);
 });
 
+test("the library's page shows each tested example as it is", () => {
+  const files = readdirSync(`${ROOT}examples/library`, { recursive: true }).filter((name) =>
+    /\.[jt]s$/.test(name),
+  );
+  expect(files.length).toBeGreaterThan(5);
+  for (const file of files) expect(read("docs/library.md"), file).toContain(read(`examples/library/${file}`));
+});
+
 test("the page of limits has each limit in the code, and no other", () => {
   const UNITS = { "": 1, KiB: KIB, MiB: MIB, MB: 1e6, s: 1_000 };
   const rows = read("docs/limits.md").matchAll(/^\|[^|]+\| ([\d,]+) ?(\w*) \|.*`(\w+)` \|$/gm);

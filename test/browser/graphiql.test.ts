@@ -47,7 +47,11 @@ test("the demo's examples fit the window and run as they stand, with requests to
     ["Changes", '"FIXED"'],
     ["Solvers", '"acceptanceRate": 0.'],
     ["Untried", '"untried": ['],
-    ["Preflight", '"fits": true'],
+    ["Unsolved", '"lhsText": "'],
+    ["Problem", '"solverName": "rewrite-search v2"'],
+    ["Slowest", '"elapsedMs": '],
+    ["Archive", '"callsToComplete": '],
+    ["Sync", '"isComplete": true'],
     ["Create", '"runId": "demo_'],
   ]) {
     await run(tab);
@@ -55,6 +59,8 @@ test("the demo's examples fit the window and run as they stand, with requests to
     expect(await overhang(), tab).toBeLessThan(0);
     await screenshot(`graphiql-${tab}`);
   }
+  const { x, width } = await page.getByRole("tab").last().boundingBox();
+  expect(x + width, "the last tab is in view").toBeLessThan(DESKTOP.width);
   await shown(editor).toMatch(/^[\d ]*# With a real key, this spends credits/);
   for (const viewport of [DESKTOP, PHONE]) {
     await page.setViewportSize(viewport);
@@ -88,8 +94,8 @@ test("no key points to the key field, and a pasted one reaches the API and neith
     expect(await answer()).not.toMatch(/header/i);
   }
   await page.keyboard.insertText(` Bearer ${KEY} `);
-  await run("Preflight");
-  await expect.poll(answer).toContain('"fits": true');
+  await run("Archive");
+  await expect.poll(answer).toContain('"runsTotal": ');
   expect(api.calls.map(({ key }) => key)).toEqual([KEY, KEY]);
 
   await expect.poll(stored).toContain("graphiql:tabState");
@@ -97,8 +103,8 @@ test("no key points to the key field, and a pasted one reaches the API and neith
   expect([await stored(), ...requested].join()).not.toContain(KEY);
   expect(await page.getByRole("button", { name: "Headers" }).count()).toBe(0);
   await page.reload();
-  await page.locator(".graphiql-query-editor", { hasText: "Preflight" }).waitFor();
-  expect(await page.getByRole("tab").count()).toBe(8);
+  await page.locator(".graphiql-query-editor", { hasText: "callsToComplete" }).waitFor();
+  expect(await page.getByRole("tab").count()).toBe(12);
   expect(await page.getByLabel("SAIR key").inputValue()).toBe("");
 });
 

@@ -1,15 +1,13 @@
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { promisify } from "node:util";
+import { mergeSchemas } from "@graphql-tools/schema";
 import { InMemorySpanExporter } from "@opentelemetry/sdk-trace-base";
 import express from "express";
 import { GraphQLError } from "graphql";
-import { mergeSchemas } from "graphql-yoga";
 import { createGateway, schema } from "sair-graphql";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createApp } from "../../examples/library/express.ts";
-import { withCreditsLeft } from "../../examples/library/own-field.ts";
+import { withOwnFields } from "../../examples/library/own-field.ts";
 import { tracedGateway } from "../../examples/library/tracing.ts";
 import { listen } from "../../src/base/listen.ts";
 import { clientOf, codesOf, collect } from "../support/client.ts";
@@ -45,13 +43,13 @@ async function mounted(options = {}, routes = {}) {
   return { ...(await clientAt(gateway)), api, gateway };
 }
 
-const DOORS = [
+const TRANSPORTS = [
   ["HTTP", (client, query) => client.query(query)],
   ["an event stream", async (client, query) => (await client.subscribe(query).ended)[0]],
   ["WebSocket", async (client, query) => (await collect(client.webSocket().iterate({ query })))[0]],
 ];
 
-describe.each(DOORS)("over %s, a plugin", (door, send) => {
+describe.each(TRANSPORTS)("over %s, a plugin", (transport, send) => {
   test("sees each hook fire on the tenth request as on the first", async () => {
     const fired = [];
     const note = (name) => () => void fired.push(name);
@@ -71,7 +69,7 @@ describe.each(DOORS)("over %s, a plugin", (door, send) => {
     });
     for (let request = 0; request < 10; request++) {
       expect(await send(client, USAGE)).toEqual(USAGE_ANSWER);
-      expect(fired.splice(0)).toEqual(door === "WebSocket" ? ["operation", ...OPERATION_HOOKS] : hooks);
+      expect(fired.splice(0)).toEqual(transport === "WebSocket" ? ["operation", ...OPERATION_HOOKS] : hooks);
     }
   });
 
@@ -91,7 +89,7 @@ describe.each(DOORS)("over %s, a plugin", (door, send) => {
     expect(client.api.calls).toHaveLength(5);
   });
 
-  test("gets its context to resolvers and its extensions to the client, and sees no stand-in", async () => {
+  test("gets its context to resolvers and its extensions to the client, and sees the real solver", async () => {
     const params = largeParams();
     const plugin = {
       onContextBuilding: ({ extendContext }) => extendContext({ team: "blue" }),
@@ -247,15 +245,14 @@ test("after dispose, a process with open streams ends by itself", async () => {
 });
 
 describe("the documented examples", () => {
-  test.each(["express", "own-field", "tracing"])("%s is shown as it is tested", (name) => {
-    const read = (path) => readFileSync(ROOT + path, "utf8").replaceAll("\r\n", "\n");
-    expect(read("docs/library.md")).toContain(read(`examples/library/${name}.ts`));
-  });
-
-  test("in Express under a prefix, every door and GraphiQL's files work", async () => {
-    const { gateway, server } = createApp((await apiWith()).settings);
+  test("in Express under a prefix, every transport and GraphiQL's files work", async () => {
+    const gateway = createGateway({ settings: (await apiWith()).settings, graphqlEndpoint: "/api/graphql" });
+    const server = createServer(express().use(gateway.graphqlEndpoint, gateway)).on(
+      "upgrade",
+      gateway.upgrade,
+    );
     const client = await clientAt(gateway, server);
-    for (const [, send] of DOORS) expect(await send(client, USAGE)).toEqual(USAGE_ANSWER);
+    for (const [, send] of TRANSPORTS) expect(await send(client, USAGE)).toEqual(USAGE_ANSWER);
     const page = await (await fetch(client.url, { headers: { accept: "text/html" } })).text();
     const styles = await fetch(new URL(/stylesheet" href="(.*?)"/.exec(page)[1], client.url));
     expect(await styles.text()).toContain(".graphiql-container");
@@ -273,11 +270,24 @@ describe("the documented examples", () => {
   });
 
   test("a field of your own shares the operation's reads, and the limits still hold", async () => {
-    const { query, api } = await mounted({ schema: withCreditsLeft });
+    const { query, api } = await mounted({ schema: withOwnFields });
     expect((await query("{ creditsLeft usage { id } }")).data.creditsLeft).toMatch(/^31.2 of \d+$/);
     const ids = Array.from({ length: 251 }, (_, index) => `r${index}`);
     const refused = await query("query ($ids: [ID!]!) { runsByIds(ids: $ids) { status } }", { ids });
     expect([codesOf(refused), api.called()]).toEqual([["LIMIT_EXCEEDED"], ["/usage"]]);
+  });
+
+  test("fields of your own on a Run get its solver and problems from one read", async () => {
+    const params = largeParams();
+    const { query, api } = await mounted(
+      { schema: withOwnFields },
+      { "/runs/r": ok(finishedRun("r", { params })) },
+    );
+    expect((await query('{ run(id: "r") { solverLines goals } }')).data.run).toEqual({
+      solverLines: params.solverCode.trimEnd().split("\n").length,
+      goals: params.problems.map((problem) => problem.rhsText),
+    });
+    expect(api.called()).toEqual(["/runs/r"]);
   });
 
   test("OpenTelemetry gets a span for each operation, without the key", async () => {

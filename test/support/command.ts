@@ -34,6 +34,7 @@ export function runCommand(
   return {
     child,
     home,
+    output,
     ready: async () => JSON.parse((await firstLine)[0]),
     exited: once(child, "close").then(([code]) => ({ code, ...output })),
   };

@@ -22,13 +22,11 @@ query Overview {
     credits { available dailyAllowance }
   }
   runs(first: 10) {
-    edges {
-      node {
-        id
-        status
-        params { solverName }
-        summary { accepted rejected errors }
-      }
+    nodes {
+      id
+      status
+      params { solverName }
+      summary { accepted rejected errors }
     }
   }
 }`;
@@ -41,8 +39,12 @@ query Failures($id: ID!) {
   run(id: $id) {
     unsolvedProblemIds
     results {
-      edges {
-        node { problemId accepted verdict }
+      nodes {
+        problemId
+        accepted
+        outcome
+        judgeStatus
+        verdict
       }
     }
   }
@@ -59,47 +61,75 @@ query Changes($id: ID!, $earlierId: ID!) {
   }
 }`;
 
-const SOLVERS = `# Which solver is best, and what did it cost?
-# Each Run not read before takes an API call.
-query Solvers {
-  solvers(runs: 50) {
-    hasOlderRuns
+const SOLVERS = `# Which solver is best on a set? Go by
+# "accepted", and then by the rate, so that
+# 1 of 1 doesn't beat 95 of 100. The Archive
+# tab says what the first answer can cost.
+query Solvers($setId: ID!) {
+  solvers(runs: null) {
     solvers {
       name
-      sha256
-      summary { acceptanceRate accepted }
+      track
+      allowedModels
+      score(setId: $setId) {
+        accepted
+        problems
+        acceptanceRate
+      }
       credits
     }
   }
 }`;
 
-const UNTRIED = `# What is left to run? Give Create the first
-# "maxProblems" ids of a solver's "untried".
-query Untried {
-  usage {
-    preflight(problemCount: 1) { maxProblems }
+const UNSOLVED = `# Which problems of a set has none of your
+# solvers solved?
+query Unsolved($setId: ID!) {
+  problems(setId: $setId, solved: false) {
+    totalCount
+    nodes { problemId lhsText rhsText }
   }
-  solvers(runs: 50) {
-    solvers {
-      name
-      coverage(setId: "hard2") { untried }
+}`;
+
+const PROBLEM = `# What happened to one problem, newest first?
+# Put its id in the variables.
+query Problem($id: ID!) {
+  results(where: { problemId: $id }) {
+    nodes {
+      outcome
+      judgeStatus
+      errorSnippet
+      run { id params { solverName } }
     }
   }
 }`;
 
-const PREFLIGHT = `# Would a Run of these problems fit now?
-# Asking spends no credits.
-query Preflight {
+const SLOWEST = `# Which results took longest, in all your Runs?
+query Slowest {
+  results(orderBy: SLOWEST, first: 10) {
+    nodes {
+      problemId
+      elapsedMs
+      outcome
+      run { id params { solverName } }
+    }
+  }
+}`;
+
+const UNTRIED = `# What is left to run, and would it fit now?
+# Give Create the first "maxProblems" ids of a
+# solver's "untried". Asking spends no credits.
+query Untried($setId: ID!) {
   usage {
     preflight(problemCount: 5) {
       fits
-      creditsRequired
+      maxProblems
       obstacles { message retryAt }
     }
   }
-  problems(setId: "hard2", first: 5) {
-    edges {
-      node { problemId lhsText rhsText }
+  solvers(runs: null) {
+    solvers {
+      name
+      coverage(setId: $setId) { untried }
     }
   }
 }`;
@@ -126,6 +156,24 @@ subscription Watch($id: ID!) {
   }
 }`;
 
+const ARCHIVE = `# Each finished Run is read once and archived.
+# How many API calls would the rest take?
+# Asking takes two at most.
+query Archive {
+  archive {
+    runsRead
+    runsTotal
+    callsToComplete
+    isComplete
+  }
+}`;
+
+const SYNC = `# Read all that the archive lacks. It spends
+# API calls, and no credits. Stop loses nothing.
+subscription Sync {
+  syncArchive { runsRead runsTotal isComplete }
+}`;
+
 export function examples(demo: DemoFacts | undefined): Example[] {
   const withVariables = (query: string, variables: object) => ({
     query,
@@ -139,14 +187,19 @@ export function examples(demo: DemoFacts | undefined): Example[] {
     problemIds: demo?.problemIds ?? [],
   };
   const id = demo?.finishedRunId ?? "";
+  const setId = "hard2";
   return [
     { query: OVERVIEW },
     withVariables(FAILURES, { id }),
     withVariables(CHANGES, { id, earlierId: demo?.earlierRunId ?? "" }),
-    { query: SOLVERS },
-    { query: UNTRIED },
-    { query: PREFLIGHT },
+    withVariables(SOLVERS, { setId }),
+    withVariables(UNSOLVED, { setId }),
+    withVariables(PROBLEM, { id: demo?.problemIds[0] ?? "" }),
+    { query: SLOWEST },
+    withVariables(UNTRIED, { setId }),
     withVariables(CREATE, { input }),
     withVariables(WATCH, { id: demo?.liveRunId ?? "" }),
+    { query: ARCHIVE },
+    { query: SYNC },
   ];
 }
