@@ -97,7 +97,7 @@ describe.each(STACKS)("in a project with $name", ({ node, packages }) => {
     ["Fastify", "node built/fastify.js"],
     ["Hono", "node built/hono.js"],
     ["Bun.serve", "bun bun.js", { hasWebSocket: false }],
-    ["node:http under Bun", "bun node.ts"],
+    ["node:http under Bun", "bun node.ts", { hasWebSocket: false }],
   ])("%s", async (_, command, options = {}) => {
     await expectToServe(await host.serve(command, options), options);
   });
@@ -108,6 +108,12 @@ describe.each(STACKS)("in a project with $name", ({ node, packages }) => {
     const cwd = temporaryFolder();
     cpSync(`${folder}/${file}`, `${cwd}/${file}`);
     await expectToServe(await host.serve(`node ${file}`, { cwd }));
+  });
+
+  test("under Bun the command serves HTTP, and refuses a WebSocket without harm", async () => {
+    const server = await host.serve("bun --bun node_modules/.bin/sair-graphql");
+    await expect(firstMessage(server.url, "graphql-transport-ws")).rejects.toThrow("501");
+    await expectToServe(server, { hasWebSocket: false });
   });
 
   test("Vite's dev server, beside its hot reload", async () => {

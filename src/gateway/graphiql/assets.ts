@@ -33,12 +33,19 @@ async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
   return isGzip ? promisify(gzip)(text) : Buffer.from(text);
 }
 
-/** Undefined when the request is for no such file. */
-export function assetFor(request: Request, { search }: URL): Promise<File> | undefined {
+/**
+ * Undefined when the request is for no such file. It is compressed only if we write Node's response ourselves:
+ * a host that is handed a `Response` may drop its Content-Encoding, as Next.js does.
+ */
+export function assetFor(
+  request: Request,
+  { search }: URL,
+  isNodeResponse = true,
+): Promise<File> | undefined {
   const asset = (ASSETS as ReadonlyMap<string, Asset>).get(search.slice(ASSETS_PATH.length));
   if (!asset || !search.startsWith(ASSETS_PATH)) return undefined;
   const headers = { "accept-encoding": request.headers.get("accept-encoding") ?? undefined };
-  const isGzip = new Negotiator({ headers }).encoding(["gzip"]) === "gzip";
+  const isGzip = isNodeResponse && new Negotiator({ headers }).encoding(["gzip"]) === "gzip";
   const variant = `${asset.part} ${isGzip}`;
   const bytes = encoded.get(variant) ?? encode(asset, isGzip);
   encoded.set(variant, bytes);
