@@ -61,7 +61,6 @@ export class RequestState {
     this.cancellation = arrival.cancellation;
     this.claims = new RequestClaims(services.pools, services.timeoutMs, this.cancellation, this.#finished);
     this.#setKey(services.sessionKeyOf ? undefined : keyIn(arrival.authorization));
-    services.shutdown.waitFor(this.#finished);
     this.cancellation.onCancel(this.hold());
   }
 
@@ -81,7 +80,11 @@ export class RequestState {
   /** Keeps the request counted, and the gateway from closing, until the returned function is called. */
   hold(): () => void {
     this.#holds++;
-    return () => --this.#holds === 0 && this.#finished.cancel();
+    const releaseShutdown = this.services.shutdown.hold();
+    return () => {
+      releaseShutdown();
+      if (--this.#holds === 0) this.#finished.cancel();
+    };
   }
 
   /** A result's bytes between `before` and `after`. From now on they are counted in place of the estimate. */

@@ -17,10 +17,10 @@ export class Shutdown {
     return this.#pending === 0;
   }
 
-  /** Makes a stop wait until `end` is cancelled. */
-  waitFor(end: Cancellation): void {
+  /** Makes a stop wait until the returned function is called. */
+  hold(): () => void {
     this.#pending++;
-    end.onCancel(() => this.#pending--);
+    return () => this.#pending--;
   }
 
   async drain(isServerIdle = () => true): Promise<void> {

@@ -164,7 +164,7 @@ test.each([
   ["a byte that is not UTF-8", damaged("LEMMAS", "\xff"), "solverCode"],
   ["a reshaped problem", damaged('"position":50', '"position":"50"'), "problems { position }"],
   ["a broken problem list", damaged('"position":50', '"position" 50'), "problems { position }"],
-])("%s fails when first selected, and the Run is not kept", async (_, body, field) => {
+])("%s fails when first selected, and the Run is not archived", async (_, body, field) => {
   const { query, api } = await gatewayFor({ "/runs/r": raw(200, body), "/usage": ok(usage()) });
   const answer = await query(`{ run(id: "r") { params { ${field} } } }`);
   expect([answer.data, codesOf(answer)]).toEqual([{ run: null }, ["UPSTREAM_INVALID_RESPONSE"]]);

@@ -35,12 +35,8 @@ export function useAdmission({ shutdown, metrics }: Services): Plugin {
       if (shutdown.work.reason) throw overloaded();
       const cost = checkOperation(args, operation, state.arrival);
       state.claims.holdOperation(args.document, cost, state.encoder !== undefined);
-      return await (operation.operation === "subscription" ? subscribe : execute)(
-        args,
-        executor,
-        state,
-        cost,
-      );
+      const run = operation.operation === "subscription" ? subscribe : execute;
+      return await run(args, executor, state, cost);
     } catch (error) {
       // A refusal is a result, so that plugins see it in `onExecuteDone`.
       if (error instanceof GraphQLError) return failure(error);

@@ -74,7 +74,7 @@ export class Connection {
     socket.life.onCancel(shutdown.work.onCancel(() => socket.terminate()));
     socket.life.onCancel(
       shutdown.streams.onCancel(() => {
-        shutdown.waitFor(socket.life);
+        socket.life.onCancel(shutdown.hold());
         this.#closeIfStopping();
       }),
     );
