@@ -11,11 +11,13 @@ export function isAt(path: string, { pathname }: URL): boolean {
 /** Exact paths, give or take a trailing slash. Yoga alone would serve any path that ends like its own. */
 export function useRoutes(endpoint: string, shutdown: Shutdown, demo: DemoFacts | undefined): Plugin {
   return {
-    onRequest({ request, url, endResponse, fetchAPI: { Response } }) {
+    onRequest({ request, url, serverContext, endResponse, fetchAPI: { Response } }) {
       const text = (status: number, body: string, headers = {}) =>
         endResponse(new Response(body, { status, headers }));
       if (isAt(endpoint, url)) {
-        const found = request.method === "GET" && (assetFor(request, url) ?? pageFor(request, url, demo));
+        const found =
+          request.method === "GET" &&
+          (assetFor(request, url, "res" in serverContext) ?? pageFor(request, url, demo));
         if (!found) return;
         return found.then(({ body, headers }) => endResponse(new Response(body as BodyInit, { headers })));
       }

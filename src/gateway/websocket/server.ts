@@ -79,6 +79,9 @@ export function createUpgradeListener(
     } else if (!url || !isAt(yoga.graphqlEndpoint, url)) {
       leaveToOthers(req, services.bounds.stalledClientMs);
       return false;
+    } else if (process.versions.bun) {
+      // Bun replaces ws with its own, which has none of the hooks that our limits need.
+      refuseUpgrade(stream, 501, "Under Bun, subscribe over Server-Sent Events.\n");
     } else if (services.origins.refuses(requestOf(req, url))) {
       // Browsers apply no CORS to a WebSocket.
       refuseUpgrade(stream, 403);

@@ -2,10 +2,12 @@
 import { type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 
-export function refuseUpgrade(stream: Duplex, status: number): void {
+export function refuseUpgrade(stream: Duplex, status: number, body = ""): void {
   stream
     .on("error", () => {})
-    .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`, () => stream.destroy());
+    .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n${body}`, () =>
+      stream.destroy(),
+    );
 }
 
 /**
