@@ -24,7 +24,7 @@ export function createPools(bounds: Bounds = LIMITS, maxStreams = Infinity) {
   return {
     bytesInFlight: new Capacity(bounds.bytesInFlight, LIMITS.smallCallerBytes, {
       maxPerHolder: LIMITS.bytesPerKey,
-      largestClaim: LIMITS.bytesInFlight / 2,
+      largestClaim: bounds.bytesInFlight / 2,
     }),
     waitingOperations: new Capacity(LIMITS.waitingOperations, LIMITS.smallCallerStreams),
     documents: new HeldDocuments(new Capacity(LIMITS.heldDocumentBytes, LIMITS.smallCallerDocumentBytes)),
