@@ -12,6 +12,8 @@ const LEAST_PERCENT = 12;
  * We want about 56 MiB at most. V8 only takes a percentage of the heap, so this keeps adjusting that percentage.
  */
 export function boundGarbage(): void {
+  // Bun has no V8 flags.
+  if (process.versions.bun) return;
   setInterval(() => {
     const bytes = USUAL_GARBAGE_BYTES / (process.memoryUsage.rss() < TIGHT_RESIDENT_BYTES ? 1 : 3);
     const percent = Math.ceil((100 * bytes) / getHeapStatistics().used_heap_size);
