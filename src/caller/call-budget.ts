@@ -5,7 +5,8 @@ import { LIMITS } from "../limits/limits.ts";
 
 /** A spent budget still lets one read through this often, in case we misread the headers. */
 const PROBE_INTERVAL_MS = 60_000;
-const LONG_WINDOW_MS = 3_600_000;
+/** Over an hour, even with a reset that is rounded up. */
+const LONG_WINDOW_MS = 3_600_000 + CLOCK_SLACK_MS;
 
 type Reported = NonNullable<RateLimit["window"]>;
 

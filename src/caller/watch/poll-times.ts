@@ -61,12 +61,18 @@ export function wantedAt(watch: Watch, budget: PollingBudget | undefined, busyCa
   const byAgeMs = activeSince === undefined ? Infinity : (askedAt - activeSince) / 4;
   const promisedMs = Math.max(Math.min(byAgeMs, overdueMs(watch), longestWaitMs), shortestMs);
   const deadline = readAt > askedAt ? readAt : Infinity;
-  if (isThin(budget)) {
+  if (budget && isThin(budget)) {
     const at = promisedMs < longestWaitMs ? askedAt + promisedMs : idleTurnAt(watch);
-    return Math.min(at, deadline);
+    const spareAt = activeSince === undefined ? Infinity : answeredAt + spareGapMs(budget) * busyCalls;
+    return Math.min(at, spareAt, deadline);
   }
   const affordableMs = (budget?.gapMs ?? 0) * (expectsChange(watch) ? busyCalls : IDLE_CALLS);
   return Math.min(askedAt + promisedMs, answeredAt + Math.max(affordableMs, livelyMs), deadline);
+}
+
+/** The time for each call that the idle polls leave over: 22 minutes on 360 calls a day, and 25 s on 300 an hour. */
+function spareGapMs({ gapMs }: PollingBudget): number {
+  return 1 / Math.max(1 / gapMs - 1 / IDLE_WAIT_MS, 0);
 }
 
 /** How long it had been failing, or waiting for a change, at its last read. Waiting that long again doubles the waits. */

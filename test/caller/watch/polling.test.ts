@@ -62,12 +62,14 @@ describe("on 360 calls a day", () => {
     "the dashboard shows the ends of 20 Runs in eight hours within 20 s, at 10 reads each, when a call takes %i ms",
     async (latencyMs) => {
       const { LiveHistory, LiveUsage, LiveRun } = dashboardOperations();
-      const { open, subscribe, createRun, advance, timeUntil, now, reads, usage } = await simulation({
+      const { open, ask, subscribe, createRun, advance, timeUntil, now, reads, usage } = await simulation({
         latencyMs,
       });
       const [history] = [await open(LiveHistory), await open(LiveUsage)];
       const [costs, lags] = [[], []];
       for (let index = 0; index < 20; index++) {
+        // The form reads a page of history before it offers problems.
+        await ask("{ runs(first: 25) { edges { runId } } }");
         const [startedAt, readsBefore] = [now(), reads()];
         const { id, endsAt } = await createRun(30_000 + (40_000 * index) / 19);
         const view = subscribe(LiveRun, { id });
@@ -160,6 +162,16 @@ test("on 100 calls a day an idle page keeps to half of them", async () => {
   await advance(DAY - MINUTE);
   expect(api.calls.length).toBeLessThanOrEqual(50);
   expect(Date.now() - api.calls.at(-1).at).toBeLessThan(2 * HOUR);
+});
+
+test("on 300 calls an hour a long Run is polled every 25 s, within half of them", async () => {
+  const { open, startRun, advance, api, usage } = await simulation({ limit: 300, windowMs: HOUR });
+  const { id } = startRun(3 * HOUR);
+  for (const text of [USAGE, watch(id)]) await open(text);
+  await advance(HOUR + 30 * MINUTE);
+  const [before, last] = api.callsTo(`/runs/${id}`).slice(-2);
+  expect((last.at - before.at) / 10_000).toBeCloseTo(2.5, 0);
+  expect(usage.byWindow.get(0)).toBeLessThanOrEqual(150);
 });
 
 test("once a scan has spent the budget, subscriptions leave its last calls to queries", async () => {

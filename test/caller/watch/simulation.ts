@@ -51,6 +51,17 @@ export async function simulation({ limit = 360, windowMs = DAY, latencyMs = 0, .
   });
   api.routes["*"] = latencyMs ? (call) => setTimeout(() => account.reply(call), latencyMs) : account.reply;
 
+  /** A query, with the clock running until it has its answer. */
+  async function ask(text, variables?) {
+    let answer: unknown;
+    query(text, variables).then((result) => {
+      answer = result;
+    });
+    await advance(HOUR, () => answer);
+    return answer;
+  }
+
+  let made = 0;
   /** Starts a Run of ten problems, as if from another machine. */
   function startRun(lastsMs, { settlesAfterMs = 0 } = {}) {
     const [id, startedAt] = [`run-${made++}`, now()];
@@ -71,21 +82,16 @@ export async function simulation({ limit = 360, windowMs = DAY, latencyMs = 0, .
     runs.unshift(present);
     return { id, endsAt, remove: () => runs.splice(runs.indexOf(present), 1) };
   }
-  let made = 0;
 
   /** Starts one through the gateway. */
   async function createRun(lastsMs, { isListed = true, ...options } = {}) {
     let run: ReturnType<typeof startRun>;
-    let answer: unknown;
     account.create = () => {
       run = startRun(lastsMs, options);
       if (!isListed) account.unlisted.add(run.id);
       return ok({ runId: run.id });
     };
-    query(CREATE, { name: `solver-${made}` }).then((result) => {
-      answer = result;
-    });
-    await advance(HOUR, () => answer);
+    await ask(CREATE, { name: `solver-${made}` });
     return run;
   }
 
@@ -112,6 +118,7 @@ export async function simulation({ limit = 360, windowMs = DAY, latencyMs = 0, .
     advance,
     startRun,
     createRun,
+    ask,
     open,
     timeUntil,
     status: async () =>
