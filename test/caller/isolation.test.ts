@@ -1,14 +1,14 @@
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { codesOf } from "../support/client.ts";
-import { pause, quiet } from "../support/clock.ts";
+import { quiet } from "../support/clock.ts";
 import { activeRun, finishedRun, snapshots, usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { ok, rateLimit, refuse } from "../support/scripted-api.ts";
+import { temporaryFolder } from "../support/temporary-folder.ts";
 
-/** The timers that the gateway's own code has set and that are still due. */
+/** The gateway's own timers that are still due. The check for stalled clients is left out: idle connections keep it. */
 function trackTimers() {
   const due = new Set();
   const { setTimeout: realSetTimeout, setInterval: realSetInterval, clearTimeout: realClear } = globalThis;
@@ -19,7 +19,11 @@ function trackTimers() {
         if (!repeats) due.delete(timer);
         callback(...rest.slice(1));
       }, rest[0]);
-      if (/\/src\/(base|caller|api|execution|gateway)\//.test(new Error().stack.split("\n")[2]))
+      if (
+        /\/src\/(base|caller|api|limits|loaders|gateway)\/(?!stalled-clients)/.test(
+          new Error().stack.split("\n")[2],
+        )
+      )
         due.add(timer);
       return timer;
     };
@@ -48,7 +52,7 @@ const step = fc.record({
   ),
   who: fc.nat(2),
   id: fc.constantFrom("finished", "active"),
-  road: fc.nat(4),
+  queryIndex: fc.nat(4),
   isOnDisk: fc.boolean(),
 });
 
@@ -96,11 +100,15 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
     }, calls % 4);
   };
   // Two gateways share a folder, and the second keeps nothing anywhere else.
-  const CACHE_DIR = mkdtempSync(`${tmpdir()}/cache-`);
-  onTestFinished(() => rmSync(CACHE_DIR, { recursive: true }));
+  const CACHE_DIR = temporaryFolder();
   const { api, ...inMemory } = await gatewayFor({ "*": answer }, { CACHE_DIR });
   const onDisk = await gatewayFor({}, { SAIR_API_URL: api.url, CACHE_DIR, CACHE_MAX_MB: "0" });
   const timers = trackTimers();
+  /** Resolves once the API has answered the calls that it has by now. Feeds go on making more. */
+  async function answersSoFar() {
+    const sent = api.calls.map(({ response }) => response);
+    await expect.poll(() => sent.every((response) => response.writableEnded)).toBe(true);
+  }
   let round = 0;
   let runsChecked = 0;
   let mostTimers = 0;
@@ -108,14 +116,14 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
       round++;
-      const [work, open, seen] = [[], [], []];
-      for (const { action, who, id, road, isOnDisk } of steps) {
+      const [queries, work, open, seen] = [[], [], [], []];
+      for (const { action, who, id, queryIndex, isOnDisk } of steps) {
         const key = `sair_${round}_${who}`;
         const [client, wasRevoked] = [(isOnDisk ? onDisk : inMemory).as(key), revoked.has(key)];
-        const query = queriesFor(id)[road];
-        const subscription = `subscription { ${road < 3 ? `runUpdated(id: "${id}") { ${SIGNED} }` : `runsUpdated { ${LISTED} }`} }`;
+        const query = queriesFor(id)[queryIndex];
+        const subscription = `subscription { ${queryIndex < 3 ? `runUpdated(id: "${id}") { ${SIGNED} }` : `runsUpdated { ${LISTED} }`} }`;
         const note = (result) => seen.push({ key, wasRevoked, result });
-        if (action === "query") work.push(client.query(query).then(note));
+        if (action === "query") queries.push(client.query(query).then(note));
         if (action === "abandon")
           work.push(client.query(query, {}, { signal: AbortSignal.timeout(2) }).then(note, () => {}));
         if (action === "subscribe") {
@@ -129,7 +137,7 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
           open.push(socket.subscribe({ query: subscription }, sink));
         }
         if (action === "disconnect") open.shift()?.();
-        if (action === "wait") await pause(8);
+        if (action === "wait") await Promise.all(queries).then(answersSoFar);
         if (action === "revoke") {
           revoked.add(key);
           // A call that the API accepted just before may still be in flight, and may rightly be shared.
@@ -137,7 +145,7 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
           await quiet(api);
         }
       }
-      await pause(20);
+      await Promise.all(queries).then(answersSoFar);
       mostTimers = Math.max(mostTimers, timers.size);
       for (const close of open) close();
       await Promise.all(work);
@@ -155,7 +163,7 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
   );
 
   const callsAtEnd = api.calls.length;
-  await pause();
+  await quiet(api);
   expect(api.calls).toHaveLength(callsAtEnd);
   expect(runsChecked).toBeGreaterThan(100);
   expect(readdirSync(CACHE_DIR).length).toBeGreaterThan(10);
