@@ -18,8 +18,11 @@ export function asking(
   return {
     body: (request) => fixed || JSON.stringify({ query: typeof query === "string" ? query : query(request) }),
     key: options.key ?? ((request) => `sair_${request}`),
-    check: ({ data, errors }) =>
-      assert(data && !errors && !Object.values(data).includes(null), JSON.stringify(errors)),
+    check(answer) {
+      const { data, errors } = answer;
+      if (!data || errors || Object.values(data).includes(null))
+        assert.fail(`A wrong answer: ${JSON.stringify(errors ?? answer).slice(0, 1_000)}`);
+    },
   };
 }
 
