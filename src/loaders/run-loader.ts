@@ -129,6 +129,8 @@ export class RunLoader {
         Object.assign(parts, { [part]: answer.parts[part] });
       } catch (error) {
         parts[part] = error as Error;
+        // Nothing of a damaged answer is served again.
+        archive.doubt(runId);
         continue;
       }
       // A Run's inputs never change. A subscription's later events come with no parts, and find them in the cache.

@@ -35,8 +35,8 @@ export function statusOf({ tools: { runs }, walk }: Scan, runsCreated: number, p
   for (const runId of ids) {
     const archived = runs.archived(runId);
     const final = archived && isFinal(archived.run) ? archived : undefined;
-    if (final ? final.results : active.has(runId)) runsRead++;
-    if (!final || final.mayBeRemoved || omitted.has(runId)) calls++;
+    if (final ? final.results && final.snapshots : active.has(runId)) runsRead++;
+    if (!final?.snapshots || final.mayBeRemoved || omitted.has(runId)) calls++;
     if (!final?.results) calls += Math.ceil((final?.problemIds.length || 1) / RESULTS_PAGE_SIZE);
   }
   const isComplete = isListed && runsRead === runsTotal;

@@ -36,14 +36,14 @@ export async function* syncArchive(subscription: Operation): AsyncGenerator<Arch
 
   function isArchived(runId: string): boolean {
     const run = scan.runOf(runId);
-    return run !== undefined && usableResults(state.runs.archived(runId), run) !== undefined;
+    const archived = state.runs.archived(runId);
+    return Boolean(run && archived?.snapshots && usableResults(archived, run));
   }
 
   async function readRuns(runIds: string[]): Promise<void> {
-    await scan.read(
-      runIds.filter((runId) => !scan.runOf(runId)),
-      ["results"],
-    );
+    // A file that 0.2.0 wrote has no problems, so its Run is read again too.
+    const lacking = runIds.filter((runId) => !scan.runOf(runId) || !state.runs.archived(runId)?.snapshots);
+    await scan.read(lacking, ["problems", "results"]);
     await readResults(
       scan,
       runIds.flatMap((runId) => scan.runOf(runId) ?? []),

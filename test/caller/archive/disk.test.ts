@@ -1,14 +1,25 @@
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { expect, test } from "vitest";
 import { runResource } from "../../../src/api/run.ts";
 import { Disk } from "../../../src/caller/archive/disk.ts";
 import { KeyFolder } from "../../../src/caller/archive/key-folder.ts";
+import { KeyCipher } from "../../../src/caller/key-cipher.ts";
 import { fakeAccount, runOf } from "../../support/account.ts";
 import { ROOT } from "../../support/command.ts";
 import { solverParams } from "../../support/fixtures.ts";
 import { filesIn, newFolder } from "../../support/folder.ts";
 import { gatewayFor, KEY } from "../../support/gateway.ts";
 import { refuse, scriptedApi } from "../../support/scripted-api.ts";
+import { archiveOf, campaign } from "./archived.ts";
 
 const HISTORY = `{ runs { edges { node { id rawStatus unsolvedProblemIds params { solverName solverSha256 }
   credits { charged } results { edges { node { accepted record } } } } } } }`;
@@ -139,6 +150,33 @@ test("past its size, the least recently used key's oldest files go, and nothing 
   expect([bytes > 15_000, bytes <= 20_000]).toEqual([true, true]);
   const kept = [reader.readRun("r0"), idle.readRun("r0"), idle.readRun("r14"), writer.readRun("r0")];
   expect((await Promise.all(kept)).map(Boolean)).toEqual([true, false, true, true]);
+});
+
+test("files as 0.2.0 wrote them spare their Runs' results, and a sync adds the problems", async () => {
+  const { account, api, folder, ask, sync } = await archiveOf(campaign(3));
+  const cipher = new KeyCipher(KEY, api.url);
+  mkdirSync(`${folder}/${cipher.folder}`);
+  for (const { run, results } of account.runs) {
+    const { solverCode: _, problems, ...params } = run.params;
+    const contents = {
+      run: { ...run, params },
+      problemIds: problems.map(({ problemId }) => problemId),
+      results,
+    };
+    writeFileSync(
+      `${folder}/${cipher.folder}/${cipher.nameOf(run.runId)}.run`,
+      cipher.encrypt(run.runId, contents),
+    );
+  }
+  const { data, calls } = await ask("{ results { totalCount } archive { isComplete } }");
+  expect([data.results.totalCount, data.archive.isComplete, calls.sort()]).toEqual([
+    30,
+    false,
+    ["/runs", "/usage"],
+  ]);
+  expect((await sync()).at(-1).isComplete).toBe(true);
+  expect((await ask("{ results { nodes { problem { lhsText } } } }")).calls).toEqual(["/runs"]);
+  expect(api.called().filter((route) => route.endsWith("/results"))).toEqual([]);
 });
 
 test("a folder that was written in format 1 opens whole", async () => {
