@@ -65,9 +65,9 @@ test("when more Runs come than a page holds, paging leaves no gap", async () => 
 test("a Run that can't be read keeps a row, which says so and can be retried", async () => {
   const account = fakeAccount(runsOf(3));
   account.routes["/runs/run-1"] = refuse(500, "OOPS");
-  const { rows, banner } = await opened(account, NO_POLLING);
+  const { rows, freshness } = await opened(account, NO_POLLING);
   await shown(rows).toMatch(/^run-0 .* \| run-1 could not be read\..*Try again \| run-2 /);
-  expect(await banner.count()).toBe(0);
+  await shown(freshness).toMatch(/^Not live/);
 
   delete account.routes["/runs/run-1"];
   await rows.getByRole("button", { name: "Try again" }).click();

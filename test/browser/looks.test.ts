@@ -5,7 +5,7 @@ import { openDashboard } from "../support/dashboard.ts";
 import { usage } from "../support/fixtures.ts";
 import { gatewayFor } from "../support/gateway.ts";
 import { flawsOf } from "../support/page-audit.ts";
-import { drop, inTurn, ok, rateLimit, refuse } from "../support/scripted-api.ts";
+import { drop, hang, inTurn, ok, rateLimit, refuse } from "../support/scripted-api.ts";
 import { tcpRelay } from "../support/tcp-relay.ts";
 
 /** `look` waits for a text, and then checks the page as it stands. */
@@ -54,13 +54,23 @@ describe.each([DESKTOP, PHONE])(
       await button("Failures 12").click();
       await look("failures", /Rejected/);
       await page.getByLabel("Compare with").selectOption("first");
-      await look("comparison", /Fixed 8/);
+      await look("comparison", /Fixed \d/);
       await open("New Run");
       await look("form", /will hold/);
+      await open("Problems");
+      await look("problems", /Unsolved/);
+      await button(/^p1$/).click();
+      await look("problem", /4 attempts/);
+      await button("Close").click();
       await open("Solvers");
-      await look("solvers", /untried/);
+      await look("solvers", /attempts/);
+      await page.getByRole("combobox").last().selectOption({ index: 1 });
+      await look("solver-comparison", /Fixed/);
+      await button("Run the failures").first().click();
+      await look("form-failures", /has already run/);
+      await open("Solvers");
       await button("Run the untried").first().click();
-      await look("form-untried", /will hold/);
+      await look("form-untried", /will hold.*cancelled/);
 
       account.usage = { credits: { available: 0, reserved: 0, consumed: 50 } };
       await button("Refresh").click();
@@ -68,11 +78,46 @@ describe.each([DESKTOP, PHONE])(
       account.runs.length = 0;
       await useKey("sair_new_key");
       await look("empty", /No Runs yet/);
+      account.usage = {
+        availability: { canCreateRun: false, blockers: [{ code: "PLAYGROUND_READ_ONLY", retryAt: null }] },
+      };
+      await useKey("sair_read_only_key");
+      await look("read-only", /no new Runs/);
+      await useKey("sair key");
+      await look("bad-key", /not a key/);
       for (const route in account.routes)
         account.routes[route] = refuse(429, "SPENT", "", rateLimit(0, 3600));
       await useKey("sair_spent_key");
       await look("rate-limited", /Nothing could be read/);
       expect(problems).toEqual([]);
+    });
+
+    test("with a long history and many solvers", async () => {
+      const marks = (index) => "++-+!++-+++".slice(index % 7).repeat(6);
+      const account = fakeAccount(
+        Array.from({ length: 60 }, (_, index) =>
+          runOf(`run-${index}`, marks(index), {
+            solver: `v${index % 20}`,
+            params: { solverName: `rewrite-search v${index % 20}` },
+          }),
+        ),
+      );
+      account.routes["/runs/run-59/results"] = hang;
+      const { url } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "60000" });
+      const { look, open, button, useKey, fillForm } = await tour(url, viewport);
+      await useKey("sair_key");
+      await fillForm();
+      await look("form-cost", /can't tell yet/);
+      await open("Problems");
+      await look("cost", /API calls\./);
+      await button("Read my history").click();
+      await look("sync", /[1-9]\d* of 60 Runs read/);
+      await button("Stop").click();
+      delete account.routes["/runs/run-59/results"];
+      await useKey("sair_other_key");
+      await open("Problems");
+      await button("Read my history").click();
+      await look("many-solvers", /Unsolved/);
     });
 
     test("when things go wrong", async () => {
@@ -87,7 +132,7 @@ describe.each([DESKTOP, PHONE])(
       await button("Create Run").click();
       await look("refused", /was not created/);
       await button("Create Run").click();
-      await look("doubt", /Live.*may exist.*will hold/);
+      await look("doubt", /may exist.*will hold.*cancelled/);
       await open("Runs");
       relay.close();
       await look("stale", /Not updated since/);

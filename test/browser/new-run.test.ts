@@ -1,19 +1,16 @@
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
-import { fakeAccount, runOf } from "../support/account.ts";
+import { runOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
-import { openDashboard, SOLVER } from "../support/dashboard.ts";
-import { gatewayFor } from "../support/gateway.ts";
+import { dashboardOver, SOLVER } from "../support/dashboard.ts";
 import { hang, refuse } from "../support/scripted-api.ts";
 
 const AWKWARD = Buffer.from("\ufeffprint('◇')\r\n\tpass \r\n\r");
 
 async function opened(usage = {}) {
-  const account = Object.assign(fakeAccount([runOf("earlier")]), { usage });
-  const { url, api } = await gatewayFor(account.routes, { POLL_INTERVAL_MS: "50" });
-  const dashboard = await openDashboard(url);
+  const dashboard = await dashboardOver([runOf("earlier")], { usage });
   await shown(dashboard.rows).toContain("earlier");
-  return { ...dashboard, account, api };
+  return dashboard;
 }
 
 const WAYS = {

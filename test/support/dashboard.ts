@@ -1,6 +1,7 @@
 import { inject } from "vitest";
+import { fakeAccount } from "./account.ts";
 import { openPage, shown } from "./browser.ts";
-import { KEY } from "./gateway.ts";
+import { gatewayFor, KEY } from "./gateway.ts";
 
 export const SOLVER = { name: "solver.py", mimeType: "text/plain", buffer: Buffer.from("print('◇')\n") };
 
@@ -32,10 +33,32 @@ export async function openDashboard(url, { key = KEY, viewport = undefined } = {
     async fillForm() {
       await dashboard.open("New Run");
       await page.getByLabel("Solver file").setInputFiles(SOLVER);
-      await page.getByText("SHA-256").waitFor();
-      await page.getByText("will hold").waitFor();
+      await page.getByText("can't be cancelled").waitFor();
     },
   };
   if (key) await dashboard.useKey(key);
   return dashboard;
+}
+
+/** The dashboard on a gateway of its own, over an account with these Runs. */
+export async function dashboardOver(runs, { pollMs = 50, usage = {}, routes = {}, limit = undefined } = {}) {
+  const account = Object.assign(fakeAccount(runs, limit), { usage });
+  const { url, api } = await gatewayFor(Object.assign(account.routes, routes), {
+    POLL_INTERVAL_MS: `${pollMs}`,
+  });
+  const dashboard = await openDashboard(url);
+  return {
+    ...dashboard,
+    account,
+    api,
+    url,
+    lines: dashboard.details.getByRole("listitem"),
+    outcomes: dashboard.details.locator(".outcome"),
+    /** Presses Create Run, and gives what the API was sent. */
+    async created() {
+      await dashboard.button("Create Run").click();
+      await shown(dashboard.details.getByRole("heading")).toMatch(/^made-/);
+      return JSON.parse(api.callsTo("POST /runs").at(-1).body);
+    },
+  };
 }

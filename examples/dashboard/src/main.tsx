@@ -9,6 +9,8 @@ import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/layout.css";
 import "./styles/views.css";
+import "./styles/campaign.css";
+import "./styles/grid.css";
 
 const GATEWAY_URL: string = import.meta.env.VITE_GATEWAY_URL ?? "http://127.0.0.1:4000/graphql";
 const IS_DEMO = import.meta.env.VITE_DEMO === "true";

@@ -1,4 +1,4 @@
-import type { ResultFragment, RunRowFragment } from "../generated/graphql.ts";
+import type { Outcome, ResultFragment, RunRowFragment } from "../generated/graphql.ts";
 import type { Part } from "./bar.tsx";
 
 type Look = [label: string, tone: string];
@@ -33,15 +33,15 @@ export function StatusBadge({ run }: { run: RunRowFragment }) {
   return <Badge label={label} tone={tone} />;
 }
 
-/** The verdict is only the solver's claim: it never picks the colour of success. */
-function acceptanceOf({ accepted, verdict }: ResultFragment): Look {
-  if (accepted === null) return ["Unknown", "unknown"];
-  if (accepted) return ["Accepted", "good"];
-  if (verdict === "ERROR") return ["Error", "warn"];
-  return verdict === null ? ["No answer", "warn"] : ["Rejected", "bad"];
-}
+const OUTCOMES: Record<Outcome, Look> = {
+  ACCEPTED: ["Accepted", "good"],
+  REJECTED: ["Rejected", "bad"],
+  ERROR: ["Error", "warn"],
+  NOT_ATTEMPTED: ["Not attempted", "plain"],
+};
 
-export function OutcomeBadge({ result }: { result: ResultFragment }) {
-  const [label, tone] = acceptanceOf(result);
+export function OutcomeBadge({ result }: { result: Pick<ResultFragment, "accepted" | "outcome"> }) {
+  if (result.accepted === null) return <Badge label="Unknown" tone="unknown" />;
+  const [label, tone] = result.outcome ? OUTCOMES[result.outcome] : ["Not accepted", "bad"];
   return <Badge label={label} tone={tone} />;
 }

@@ -13,6 +13,7 @@ export interface Answer<Data> {
   /** Since when `data` has not been updated, after a failure. Only new data clears it. */
   staleSince?: number;
   isLoading: boolean;
+  hasEnded?: boolean;
   retry(): void;
 }
 
@@ -25,7 +26,6 @@ interface Options<Data> {
 interface State<Data> extends Omit<Answer<Data>, "retry"> {
   request?: string;
   failures?: number;
-  hasEnded?: boolean;
 }
 
 const CLOSED: GatewayError = {
@@ -52,7 +52,7 @@ export function useAnswer<Data extends object, Variables>(
   const tell = useEffectEvent((data: Data, errors: Answer<Data>["errors"]) => onData?.(data, errors));
 
   useEffect(() => {
-    if (!request) return;
+    if (!request) return setState({ isLoading: false });
     let heardAt = Date.now();
     const goStale = () => {
       const since = heardAt;

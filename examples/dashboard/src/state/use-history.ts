@@ -42,14 +42,15 @@ export function useHistory() {
     return () => clearTimeout(timer);
   }, [expectedId, refresh]);
 
+  const newest = live.data?.runsUpdated.edges.map(({ runId, node }) => `${runId} ${node?.isFinished}`);
   return {
     expect,
     live,
     older,
     rows: list.rows,
     runs: list.rows.flatMap(({ run }) => run ?? []),
-    /** Changes when one of the newest Runs begins, ends or is deleted. Undefined until they have been read. */
-    version: live.data?.runsUpdated.edges.map(({ runId, node }) => `${runId} ${node?.isFinished}`).join(),
+    /** Changes when one of the newest Runs begins, ends or is deleted. Undefined until their first read has ended. */
+    version: newest?.join() ?? (live.errors && "unread"),
     hasOlder: list.cursor !== null,
     loadOlder: () => (toRead ? older.retry() : setList((old) => ({ ...old, toRead: endOf(old) }))),
     update: (run: RunRowFragment) =>

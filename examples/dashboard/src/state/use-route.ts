@@ -4,9 +4,17 @@ import { useSyncExternalStore } from "react";
 export const ROUTES = {
   history: "#",
   newRun: "#new",
+  problems: "#problems",
   solvers: "#solvers",
   run: (id: string) => `#${new URLSearchParams({ run: id })}`,
 };
+
+export const VIEWS = [
+  ["Runs", ROUTES.history],
+  ["Problems", ROUTES.problems],
+  ["Solvers", ROUTES.solvers],
+  ["New Run", ROUTES.newRun],
+] as const;
 
 function subscribe(onChange: () => void) {
   addEventListener("hashchange", onChange);
@@ -15,7 +23,8 @@ function subscribe(onChange: () => void) {
 
 export function useRoute() {
   const route = useSyncExternalStore(subscribe, () => location.hash || ROUTES.history);
-  return { route, runId: new URLSearchParams(route.slice(1)).get("run") };
+  const view = VIEWS.find(([, href]) => href === route)?.[0] ?? "Runs";
+  return { route, view, runId: new URLSearchParams(route.slice(1)).get("run") };
 }
 
 export function goTo(route: string): void {

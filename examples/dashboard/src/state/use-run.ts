@@ -14,7 +14,7 @@ export function useRun(id: string) {
 
   function add(page: ResultPageFragment | null | undefined) {
     if (!page) return;
-    setResults((old) => new Map([...old, ...page.edges.map(({ node }) => [node.problemId, node] as const)]));
+    setResults((old) => new Map([...old, ...page.nodes.map((node) => [node.problemId, node] as const)]));
     setAfter(page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null);
   }
 

@@ -1,53 +1,35 @@
 import { useEffect, useReducer, useRef, useState } from "react";
 import { LiveUsageDocument } from "../generated/graphql.ts";
 import { sentenceOf } from "../parts/notices.tsx";
-import { type Draft, draftOf, type Edit, EMPTY_DRAFT, inputsOf, type Rerun } from "../state/draft.ts";
 import { useAnswer } from "../state/use-answer.ts";
-import { useCreation } from "../state/use-creation.ts";
+import { useArchive } from "../state/use-archive.ts";
+import { useDraft } from "../state/use-draft.ts";
 import { useHistory } from "../state/use-history.ts";
-import { goTo, ROUTES, useRoute } from "../state/use-route.ts";
-import { CreationNotice } from "./creation-notice.tsx";
+import { ROUTES, useRoute, VIEWS } from "../state/use-route.ts";
+import { Campaign } from "./campaign/campaign.tsx";
 import { Freshness } from "./freshness.tsx";
-import { Gauges } from "./gauges.tsx";
-import { HistoryList } from "./history-list.tsx";
-import { NewRun } from "./new-run.tsx";
-import { RunView } from "./run-view.tsx";
-import { Solvers } from "./solvers.tsx";
+import { CreationNotice } from "./new-run/creation-notice.tsx";
+import { NewRun } from "./new-run/new-run.tsx";
+import { Gauges } from "./runs/gauges.tsx";
+import { HistoryList } from "./runs/history-list.tsx";
+import { RunView } from "./runs/run-view.tsx";
 
-/** Holds what must outlive a view: the usage, the history, the draft and its creation. */
+/** Holds what must outlive a view: the usage, the history, the archive's sync, and the draft. */
 export function Dashboard() {
-  const { route, runId } = useRoute();
+  const { route, view, runId } = useRoute();
+  const isCampaign = view === "Problems" || view === "Solvers";
   const liveUsage = useAnswer(LiveUsageDocument, {});
   const usage = liveUsage.data?.usageUpdated;
   const blockers = usage?.preflight?.obstacles.filter(({ code }) => code === "BLOCKED") ?? [];
   const history = useHistory();
-
-  const [draft, setDraft] = useState<Draft>(EMPTY_DRAFT);
-  const edit: Edit = (change) => setDraft((old) => ({ ...old, ...change }));
-  // The file may have been edited by the next Run, so it has to be chosen again.
-  const clearDraft = () => edit({ solver: undefined, selection: undefined, allowsRepeats: false });
-  const creation = useCreation((createdId) => {
-    clearDraft();
-    history.expect(createdId);
-    if (location.hash === ROUTES.newRun) goTo(ROUTES.run(createdId));
-  });
-  const [restored, setRestored] = useState(creation.doubt);
-  if (creation.doubt && creation.doubt !== restored) {
-    setRestored(creation.doubt);
-    edit(draftOf(creation.doubt));
-  }
-  const rerun: Rerun = (run, selection) => {
-    const count = Math.min(selection.problemIds.length, usage?.preflight?.maxProblems || Infinity);
-    edit({ ...inputsOf(run), selection, count: String(count) });
-    goTo(ROUTES.newRun);
-  };
+  const { draft, edit, clear, creation, rerun } = useDraft(usage?.preflight?.maxProblems, history.expect);
+  const archive = useArchive(isCampaign || (view === "New Run" && !!draft.solver));
 
   // Until a Run is chosen, the latest shows. One that is created elsewhere doesn't take its place.
   const [firstId, setFirstId] = useState<string>();
-  if (!history.runs.some(({ id }) => id === firstId) && firstId !== history.runs[0]?.id)
-    setFirstId(history.runs[0]?.id);
-  const isAboutRuns = route !== ROUTES.newRun && route !== ROUTES.solvers;
-  const shownId = isAboutRuns ? (runId ?? firstId) : undefined;
+  const first = history.runs.find(({ id }) => id === firstId) ?? history.runs[0];
+  if (first?.id !== firstId) setFirstId(first?.id);
+  const shownId = view === "Runs" ? (runId ?? firstId) : undefined;
 
   const detail = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -64,21 +46,19 @@ export function Dashboard() {
   }, []);
 
   return (
-    <main className={route === ROUTES.history ? "dashboard at-history" : "dashboard"}>
+    <main
+      className={`dashboard ${route === ROUTES.history ? "at-history" : isCampaign ? "at-campaign" : ""}`}
+    >
       <nav>
-        <a href={ROUTES.history} aria-current={isAboutRuns}>
-          Runs
-        </a>
-        <a href={ROUTES.solvers} aria-current={route === ROUTES.solvers}>
-          Solvers
-        </a>
-        <a href={ROUTES.newRun} aria-current={route === ROUTES.newRun}>
-          New Run
-        </a>
+        {VIEWS.map(([name, href]) => (
+          <a key={name} href={href} aria-current={name === view}>
+            {name}
+          </a>
+        ))}
       </nav>
       <Freshness streams={[liveUsage, history.live]} />
-      <CreationNotice creation={creation} route={route} onFound={clearDraft} />
-      {route === ROUTES.history && blockers.length > 0 && (
+      <CreationNotice creation={creation} route={route} onFound={clear} />
+      {view === "Runs" && blockers.length > 0 && (
         <p className="notice plain blocked" role="status">
           {blockers.map(({ message, retryAt }) => sentenceOf(message, retryAt)).join(" ")}
         </p>
@@ -87,14 +67,28 @@ export function Dashboard() {
       <HistoryList history={history} shownId={shownId} canCreate={!!usage && blockers.length === 0} />
 
       <section className="card detail" ref={detail} tabIndex={-1} aria-label="Details">
-        {route === ROUTES.newRun && (
-          <NewRun draft={draft} edit={edit} creation={creation} latest={history.runs[0]} usage={liveUsage} />
+        {view === "New Run" && (
+          <NewRun
+            draft={draft}
+            edit={edit}
+            creation={creation}
+            history={history}
+            archive={archive}
+            liveUsage={liveUsage}
+          />
         )}
-        {route === ROUTES.solvers && (
-          <Solvers setId={draft.setId} edit={edit} runs={history.runs} rerun={rerun} />
+        {isCampaign && (
+          <Campaign
+            view={view}
+            setId={draft.setId}
+            onSet={(setId) => edit({ setId })}
+            archive={archive}
+            version={history.version}
+            rerun={rerun}
+          />
         )}
         {shownId && <RunView key={shownId} id={shownId} runs={history.runs} rerun={rerun} />}
-        {isAboutRuns && !shownId && (
+        {view === "Runs" && !shownId && (
           <p className="quiet empty">A Run's progress and results will show here.</p>
         )}
       </section>

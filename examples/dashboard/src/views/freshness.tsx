@@ -30,13 +30,14 @@ export function Freshness({ streams }: { streams: Answer<object>[] }) {
   const error = stale.flatMap(({ errors = [] }) => errors).find(({ path = [] }) => path.length <= 1);
   const isOffline = status.staleSince !== undefined && !status.errors;
   const hasData = streams.some(({ data }) => data);
+  const isFarOff = nextPollAt && Date.parse(nextPollAt) - Date.now() > FAR_OFF_MS;
 
   function cause(): string {
     if (isOffline) return `The gateway at ${url} can't be reached. The page keeps trying.`;
     if (error) return explain(error);
-    return failingSince
-      ? "Some or all reads from the SAIR API are failing. The gateway keeps trying."
-      : "Catching up…";
+    if (!failingSince) return "Catching up…";
+    const nextTry = isFarOff ? `tries again at ${when(nextPollAt)}` : "keeps trying";
+    return `Reads from the SAIR API are failing, or too few calls are left. The gateway ${nextTry}.`;
   }
 
   function state(): [label: string, tone: string] {
@@ -45,7 +46,6 @@ export function Freshness({ streams }: { streams: Answer<object>[] }) {
     if (lags.includes("reading")) return ["Reading…", "plain"];
     const snapshots = lags.filter((lag) => typeof lag === "number");
     if (snapshots.length > 0) return [`As of ${clock(Math.min(...snapshots))}`, "plain"];
-    const isFarOff = nextPollAt && Date.parse(nextPollAt) - Date.now() > FAR_OFF_MS;
     return isFarOff ? [`Next check at ${when(nextPollAt)}`, "plain"] : ["Live", "good"];
   }
 

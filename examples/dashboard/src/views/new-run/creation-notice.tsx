@@ -1,8 +1,8 @@
 import { useEffect, useRef } from "react";
-import { clock, count } from "../format.ts";
-import { explain } from "../parts/notices.tsx";
-import type { Creation } from "../state/use-creation.ts";
-import { ROUTES } from "../state/use-route.ts";
+import { clock, count } from "../../format.ts";
+import { explain } from "../../parts/notices.tsx";
+import type { Creation } from "../../state/use-creation.ts";
+import { ROUTES } from "../../state/use-route.ts";
 
 interface CreationNoticeProps {
   creation: Creation;

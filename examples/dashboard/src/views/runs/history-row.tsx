@@ -1,12 +1,12 @@
 import { useState } from "react";
-import { fromNow } from "../format.ts";
-import { LiveRowDocument, type RunRowFragment } from "../generated/graphql.ts";
-import { Bar } from "../parts/bar.tsx";
-import { explain } from "../parts/notices.tsx";
-import { outcomesOf, StatusBadge } from "../parts/outcomes.tsx";
-import type { Row } from "../state/history-pages.ts";
-import { useAnswer } from "../state/use-answer.ts";
-import { ROUTES } from "../state/use-route.ts";
+import { fromNow } from "../../format.ts";
+import { LiveRowDocument, type RunRowFragment } from "../../generated/graphql.ts";
+import { Bar } from "../../parts/bar.tsx";
+import { explain } from "../../parts/notices.tsx";
+import { outcomesOf, StatusBadge } from "../../parts/outcomes.tsx";
+import type { Row } from "../../state/history-pages.ts";
+import { useAnswer } from "../../state/use-answer.ts";
+import { ROUTES } from "../../state/use-route.ts";
 
 interface HistoryRowProps {
   row: Row;

@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { count } from "../format.ts";
-import type { ResultFragment, RunDetailFragment } from "../generated/graphql.ts";
-import { Choices } from "../parts/choices.tsx";
-import { Badge, OutcomeBadge } from "../parts/outcomes.tsx";
-import { ProblemLine } from "../parts/problem-line.tsx";
+import { count } from "../../format.ts";
+import type { ResultFragment, RunDetailFragment } from "../../generated/graphql.ts";
+import { Choices } from "../../parts/choices.tsx";
+import { Badge, OutcomeBadge } from "../../parts/outcomes.tsx";
+import { ProblemLine } from "../../parts/problem-line.tsx";
 
 interface ResultsProps {
   run: RunDetailFragment;

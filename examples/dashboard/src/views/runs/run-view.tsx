@@ -1,30 +1,48 @@
 import { useState } from "react";
-import { amount, clock, count, dateAndTime } from "../format.ts";
-import type { RunRowFragment } from "../generated/graphql.ts";
-import { Bar, Legend } from "../parts/bar.tsx";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { outcomesOf, StatusBadge } from "../parts/outcomes.tsx";
-import type { Rerun } from "../state/draft.ts";
-import { useRun } from "../state/use-run.ts";
+import { downloadCsv } from "../../csv.ts";
+import { amount, clock, count, dateAndTime } from "../../format.ts";
+import type { RunRowFragment } from "../../generated/graphql.ts";
+import { Bar, Legend } from "../../parts/bar.tsx";
+import { Failure, Loading } from "../../parts/notices.tsx";
+import { outcomesOf, StatusBadge } from "../../parts/outcomes.tsx";
+import type { Rerun } from "../../state/draft.ts";
+import { useLag } from "../../state/lag.ts";
+import { useRun } from "../../state/use-run.ts";
 import { Comparison } from "./comparison.tsx";
 import { Results } from "./results.tsx";
 
 export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[]; rerun: Rerun }) {
   const { run, results, hasAllResults, live, more } = useRun(id);
   const [earlierId, setEarlierId] = useState("");
+  // On a thin budget the gateway sends progress with every poll, and results less often.
+  const row = runs.find((other) => other.id === id);
+  const isBehind =
+    run && row && !run.isFinished && row.progress.completedProblems > run.progress.completedProblems;
+  useLag(isBehind ? live.readAt : undefined);
   if (!run) return live.errors ? <Failure what="The Run" answer={live} /> : <Loading what="the Run" />;
 
-  const { params, progress, credits, unsolvedProblemIds: unsolved } = run;
+  const latest = isBehind ? row : run;
+  const { progress } = latest;
+  const { params, credits, unsolvedProblemIds: unsolved } = run;
   const earlier = runs.filter(
     (other) => Date.parse(other.createdAt) <= Date.parse(run.createdAt) && other.id !== id,
   );
   const compared = earlier.find((other) => other.id === earlierId);
   const facts = [id, clock(run.createdAt), run.track === "MARATHON" && "Marathon", ...params.allowedModels];
+  const download = () =>
+    downloadCsv(
+      id,
+      params.problems.flatMap((problem) => {
+        const result = results.get(problem.problemId);
+        return result ? { ...result, problem, run } : [];
+      }),
+    );
+
   return (
     <>
       <div className="row">
         <h2 className="title">{params.solverName}</h2>
-        <StatusBadge run={run} />
+        <StatusBadge run={latest} />
       </div>
       <p className="quiet">
         {facts.filter(Boolean).join(" · ")} ·{" "}
@@ -44,8 +62,8 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
             : `${count(credits.charged, "credit")} charged`}
         </span>
       </p>
-      <Bar parts={outcomesOf(run)} total={progress.totalProblems} />
-      <Legend parts={outcomesOf(run)} />
+      <Bar parts={outcomesOf(latest)} total={progress.totalProblems} />
+      <Legend parts={outcomesOf(latest)} />
 
       <div className="actions">
         {unsolved && unsolved.length > 0 && (
@@ -57,6 +75,11 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
             }
           >
             Run the failures
+          </button>
+        )}
+        {hasAllResults && results.size > 0 && (
+          <button type="button" onClick={download}>
+            Download CSV
           </button>
         )}
         {earlier.length > 0 && (

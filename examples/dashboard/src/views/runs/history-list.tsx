@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "react";
-import { Failure, Loading } from "../parts/notices.tsx";
-import type { History } from "../state/use-history.ts";
-import { ROUTES } from "../state/use-route.ts";
+import { Failure, Loading } from "../../parts/notices.tsx";
+import type { History } from "../../state/use-history.ts";
+import { ROUTES } from "../../state/use-route.ts";
 import { HistoryRow } from "./history-row.tsx";
 
 interface HistoryListProps {

@@ -1,6 +1,6 @@
-import { amount, when } from "../format.ts";
-import type { AllowanceFragment, QuotaFieldsFragment } from "../generated/graphql.ts";
-import { Bar, type Part } from "../parts/bar.tsx";
+import { amount, when } from "../../format.ts";
+import type { AllowanceFragment, QuotaFieldsFragment } from "../../generated/graphql.ts";
+import { Bar, type Part } from "../../parts/bar.tsx";
 
 interface GaugeProps {
   title: string;

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
-import { amount, count } from "../format.ts";
-import { type AllowanceFragment, LivePreflightDocument } from "../generated/graphql.ts";
-import { Failure, sentenceOf } from "../parts/notices.tsx";
-import { useAnswer } from "../state/use-answer.ts";
+import { amount, count } from "../../format.ts";
+import { type AllowanceFragment, LivePreflightDocument } from "../../generated/graphql.ts";
+import { Failure, sentenceOf } from "../../parts/notices.tsx";
+import { useAnswer } from "../../state/use-answer.ts";
 
 const TYPING_PAUSE_MS = 400;
 

@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { amount, count } from "../format.ts";
-import { type RunRowFragment, SolverCodeDocument } from "../generated/graphql.ts";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { type Draft, type Edit, inputsOf, readSolver } from "../state/draft.ts";
-import { useAnswer } from "../state/use-answer.ts";
+import { amount, count } from "../../format.ts";
+import { type RunRowFragment, SolverCodeDocument } from "../../generated/graphql.ts";
+import { Failure, Loading } from "../../parts/notices.tsx";
+import { type Draft, type Edit, inputsOf, readSolver } from "../../state/draft.ts";
+import { useAnswer } from "../../state/use-answer.ts";
 
 interface SolverFieldProps {
   draft: Draft;
