@@ -170,7 +170,7 @@ test("a long first read states its cost, waits to be asked, and shows its progre
     routes,
   });
   await open("Problems");
-  await shown(details).toMatch(/up to about \d+ API calls/);
+  await shown(details).toMatch(/about \d+ API calls/);
   await settled();
   const promised = Number((await details.innerText()).match(/(\d+) API calls/)[1]);
   const before = api.calls.length;
@@ -202,6 +202,7 @@ test("a report that fails says why, and catches up", async () => {
   });
   await open("Problems");
   await shown(details).toMatch(/The report could not be read.*shy/);
+  await shown(details).not.toContain("since");
   await shown(freshness).toMatch(/^Partly out of date/);
   delete account.routes["/runs/shy/results"];
   await page.clock.fastForward("00:16");

@@ -30,7 +30,7 @@ export function ArchiveNotice({ archive, children }: { archive: Archive; childre
           <div>
             <p>
               {children} Reading {count(runsTotal - runsRead, "more Run")} takes{" "}
-              <strong>up to about {count(callsToComplete, "API call")}</strong>.
+              <strong>about {count(callsToComplete, "API call")}</strong>.
             </p>
             <p className="quiet">
               It spends no credits. Each Run is read once, and after that a view costs one call.

@@ -17,7 +17,9 @@ export function sentenceOf(message: string, retryAt?: string | null): string {
   return retryAt && sentence === message ? `${sentence} This should lift at ${when(retryAt)}.` : sentence;
 }
 
-export const explain = ({ message, extensions }: GatewayError) => sentenceOf(message, extensions?.retryAt);
+/** Advice about the `since` argument is for whoever writes the query, so it is left out. */
+export const explain = ({ message, extensions }: GatewayError) =>
+  sentenceOf(message.replace(/ [^.`]*`since: [^`]*`\./, ""), extensions?.retryAt);
 
 interface FailureProps {
   what: string;
