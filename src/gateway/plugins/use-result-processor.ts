@@ -1,4 +1,5 @@
 import { Readable, Stream } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import type { ExecutionResult } from "graphql";
 import { isAsyncIterable } from "graphql-yoga";
 import { iterateUntil } from "../../base/cancellation.ts";
@@ -23,11 +24,13 @@ export function useResultProcessor(): HttpPlugin {
       setResultProcessor((result, { Response }) => {
         const outcome = result as Outcome;
         const state = serverContext[REQUEST_STATE];
-        const answer = isAsyncIterable(outcome)
+        const { body, status, headers } = isAsyncIterable(outcome)
           ? streamedAnswer(outcome, accepted, serverContext)
           : singleAnswer(outcome, accepted, state);
         state.record("http", outcome);
-        return new Response(answer.body as BodyInit, { status: answer.status, headers: answer.headers });
+        // Under Next.js this is Node's own Response. Given a Readable, Node 20's throws when the client leaves.
+        const isWeb = body instanceof Readable && Response === globalThis.Response;
+        return new Response((isWeb ? ReadableStream.from(body) : body) as BodyInit, { status, headers });
       }, accepted.json ?? PLAIN_JSON);
     },
   };
