@@ -59,8 +59,7 @@ test("the demo's examples fit the window and run as they stand, with requests to
     expect(await overhang(), tab).toBeLessThan(0);
     await screenshot(`graphiql-${tab}`);
   }
-  const { x, width } = await page.getByRole("tab").last().boundingBox();
-  expect(x + width, "the last tab is in view").toBeLessThan(DESKTOP.width);
+  expect(await page.getByRole("tablist").evaluate((tabs) => tabs.scrollWidth - tabs.clientWidth)).toBe(0);
   await shown(editor).toMatch(/^[\d ]*# With a real key, this spends credits/);
   for (const viewport of [DESKTOP, PHONE]) {
     await page.setViewportSize(viewport);

@@ -10,6 +10,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { withOwnFields } from "../../examples/library/own-field.ts";
 import { tracedGateway } from "../../examples/library/tracing.ts";
 import { listen } from "../../src/base/listen.ts";
+import { ASSETS_PATH } from "../../src/gateway/graphiql/assets.ts";
 import { clientOf, codesOf, collect } from "../support/client.ts";
 import { NOWHERE, ROOT } from "../support/command.ts";
 import { activeRun, finishedRun, largeParams, usage } from "../support/fixtures.ts";
@@ -183,6 +184,15 @@ describe("gateway.fetch", () => {
     api.routes["POST /runs"] = ok({ runId: "second" });
     const runId = async () => (await (await send(gateway, CREATE)).json()).data.createRun.runId;
     expect([await runId(), await runId()]).toEqual(["first", "second"]);
+  });
+
+  test("gives GraphiQL's files uncompressed, since its host may drop Content-Encoding", async () => {
+    const { gateway, url } = await mounted();
+    const encodingFrom = async (get) =>
+      (await get(`${url}${ASSETS_PATH}graphiql.css`, { headers: { "accept-encoding": "gzip" } })).headers.get(
+        "content-encoding",
+      );
+    expect([await encodingFrom(gateway.fetch), await encodingFrom(fetch)]).toEqual([null, "gzip"]);
   });
 
   test("stops watching when a stream's body is cancelled", async () => {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
@@ -59,6 +59,19 @@ const gateway = createGateway({ settings: process.env, schema: withOwnFields, pl
 // @ts-expect-error The solver comes from a loader, and the types say so.
 (run: Run) => run.params.solverCode;
 createServer(gateway).on("upgrade", gateway.upgrade).listen(Number(process.env.PORT), "127.0.0.1");`;
+
+const NEXT_CUSTOM_SERVER = `
+import { createServer } from "node:http";
+import next from "next";
+import { createGateway } from "sair-graphql";
+
+const gateway = createGateway({ settings: process.env });
+const httpServer = createServer().on("upgrade", gateway.upgrade);
+const app = next({ dev: true, dir: "dev-site", httpServer });
+await app.prepare();
+const pages = app.getRequestHandler();
+httpServer.on("request", (req, res) => (req.url.startsWith("/graphql") ? gateway : pages)(req, res));
+httpServer.listen(Number(process.env.PORT), "127.0.0.1");`;
 
 /** The esbuild commands, as the docs give them. */
 const BUNDLING = readFileSync(`${ROOT}docs/library.md`, "utf8").match(/^npx esbuild (.*\\\r?\n)*.*/gm);
@@ -128,6 +141,14 @@ describe.each(STACKS)("in a project with $name", ({ node, packages }) => {
     await host.run("next build site");
     const server = await host.serve("next start site --hostname 127.0.0.1", { path: "/api/graphql" });
     await expectToServe(server, { hasWebSocket: false });
+  });
+
+  test("a custom server for Next.js, beside its hot reload", async () => {
+    mkdirSync(`${folder}/dev-site/app`, { recursive: true });
+    writeFileSync(`${folder}/custom-server.js`, NEXT_CUSTOM_SERVER);
+    const server = await host.serve("node custom-server.js");
+    expect(JSON.parse(await firstMessage(new URL("/_next/hmr", server.url)))).toHaveProperty("type");
+    await expectToServe(server);
   });
 
   test("fields and a plugin of the project's own", async () => {

@@ -8,7 +8,8 @@ import { clientOf } from "./client.ts";
 import { NOWHERE, runCommand } from "./command.ts";
 import { freePort } from "./free-port.ts";
 
-const QUIET = { NEXT_TELEMETRY_DISABLED: "1", DO_NOT_TRACK: "1", npm_config_update_notifier: "false" };
+/** No tool reports home, and Next.js can't ask the registry for its newest version. */
+const OFFLINE = { NEXT_TELEMETRY_DISABLED: "1", DO_NOT_TRACK: "1", npm_config_registry: NOWHERE };
 
 /** graphql 17 and Yoga 6 need Node 22 or later. */
 export function newerNode() {
@@ -22,7 +23,7 @@ export async function installHost(folder, packages, node = process.execPath) {
   const PATH = [`${folder}/node_modules/.bin`, dirname(node), process.env.PATH].join(delimiter);
   const env = {
     ...process.env,
-    ...QUIET,
+    ...OFFLINE,
     PATH,
     NODE_ENV: undefined,
     SAIR_API_URL: NOWHERE,
@@ -41,7 +42,7 @@ export async function installHost(folder, packages, node = process.execPath) {
   async function serve(command, { path = "/graphql", cwd = folder } = {}) {
     const [demo, PORT] = await Promise.all([startDemo(), freePort()]);
     onTestFinished(demo.stop);
-    const settings = { ...QUIET, PATH, PORT, SAIR_API_URL: demo.apiUrl };
+    const settings = { ...OFFLINE, PATH, PORT, SAIR_API_URL: demo.apiUrl };
     const server = runCommand([], settings, ["sh", "-c", `cd "$0" && exec ${command}`, cwd]);
     const client = clientOf(`http://127.0.0.1:${PORT}${path}`, demo.key);
     const isUp = () => fetch(client.url).then(Boolean, () => server.child.exitCode !== null);
@@ -51,7 +52,9 @@ export async function installHost(folder, packages, node = process.execPath) {
   }
 
   writeFileSync(`${folder}/package.json`, '{ "type": "module" }');
-  await run(`npm install --no-audit --no-fund ${packages.map((name) => `"${name}"`).join(" ")}`);
+  await run(`npm install --no-audit --no-fund ${packages.map((name) => `"${name}"`).join(" ")}`, {
+    npm_config_registry: process.env.npm_config_registry,
+  });
   return { folder, run, serve };
 }
 

@@ -33,6 +33,8 @@ function page(demo: DemoFacts | undefined): string {
   #root .graphiql-container { position: absolute; inset: 0; height: 100%; }
   /* GraphiQL leaves a stale drag offset on its first tabs, which makes each one dodge its first click. */
   #root .graphiql-tab { transform: none !important; }
+  /* The tabs need its space in a window of 1280 px. */
+  #root .graphiql-logo { display: none; }
   #bar, #notices p { display: flex; flex-wrap: wrap; margin: 0; gap: 6px 14px; align-items: center; padding: 8px 16px;
     font: 14px system-ui, sans-serif; color: #e8ebf2; background: #1c2333; }
   #key { width: 20em; max-width: 60vw; margin-left: 6px; padding: 4px 8px; font: inherit; border: 0; border-radius: 4px; }
