@@ -40,7 +40,7 @@ async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
 export function assetFor(
   request: Request,
   { search }: URL,
-  isNodeResponse = true,
+  isNodeResponse: boolean,
 ): Promise<File> | undefined {
   const asset = (ASSETS as ReadonlyMap<string, Asset>).get(search.slice(ASSETS_PATH.length));
   if (!asset || !search.startsWith(ASSETS_PATH)) return undefined;
