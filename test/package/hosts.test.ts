@@ -147,6 +147,8 @@ describe.each(STACKS)("in a project with $name", ({ node, packages }) => {
     mkdirSync(`${folder}/dev-site/app`, { recursive: true });
     writeFileSync(`${folder}/custom-server.js`, NEXT_CUSTOM_SERVER);
     const server = await host.serve("node custom-server.js");
+    // Next.js adds its listener for sockets when it first handles a request.
+    await fetch(new URL("/_next/static/none.js", server.url));
     expect(JSON.parse(await firstMessage(new URL("/_next/hmr", server.url)))).toHaveProperty("type");
     await expectToServe(server);
   });
