@@ -89,10 +89,11 @@ export class Loaders {
     return syncArchive(this.#state.operation);
   }
 
-  /** Returns a list field's items, unless they make the answer too large. Below `account`, only now is that known. */
-  withinLimit<Items extends readonly unknown[]>(info: GraphQLResolveInfo, items: Items): Items {
-    this.#state.countItems(info, items.length);
-    return items;
+  /** Gives a list field's items, unless they make the answer too large. Below `account`, only now is that known. */
+  withinLimit<Item>(info: GraphQLResolveInfo, items: readonly Item[]): MaybePromise<readonly Item[]> {
+    const refusal = this.#state.countItems(info, items.length);
+    // Not thrown: after an item that throws, Yoga leaves the rejections of the list's earlier items unhandled.
+    return refusal ? Promise.reject(refusal) : items;
   }
 
   /** Spends credits, once however often the request is sent. Whatever is read after it comes from a new call. */

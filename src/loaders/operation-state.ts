@@ -42,13 +42,14 @@ export class OperationState {
     return this.#account;
   }
 
-  /** Adds a list's items to the estimate of the answer, where that had to wait for their real number. */
-  countItems(info: GraphQLResolveInfo, count: number): void {
+  /** Adds a list's items to the estimate of the answer, once their number is known. Gives the error if it is too large. */
+  countItems(info: GraphQLResolveInfo, count: number): Error | undefined {
     const { hasScan, plan, answerBytes } = this.operation.cost;
-    if (!hasScan) return;
-    this.#countedBytes += count * (planAt(plan, info.path)?.itemBytes ?? 0);
-    if (answerBytes + this.#countedBytes > LIMITS.answerBytes)
-      throw answerTooLarge(answerBytes + this.#countedBytes);
+    const itemBytes = hasScan && planAt(plan, info.path)?.itemBytes;
+    if (!itemBytes) return undefined;
+    this.#countedBytes += count * itemBytes;
+    const estimate = answerBytes + this.#countedBytes;
+    return estimate > LIMITS.answerBytes ? answerTooLarge(estimate) : undefined;
   }
 
   /** What this field's selections need of its Runs. */

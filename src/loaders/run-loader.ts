@@ -62,7 +62,7 @@ export class RunLoader {
   /** The part that came with the Run, or an archived one, or else at the cost of another call. */
   part<Which extends Part>(runId: string, part: Which): MaybePromise<PartValues[Which]> {
     const held = this.#held(runId, part) as PartValues[Which] | Error | undefined;
-    if (held instanceof Error) throw held;
+    if (held instanceof Error) return Promise.reject(held);
     if (held !== undefined) return held;
     const wanted = this.#wantedOf(runId);
     wanted.needs.add(part);

@@ -1,6 +1,7 @@
 import type { ArgBuilder, ObjectRef } from "@pothos/core";
 import type { z } from "zod";
 import { badInput, type Fault } from "../base/fault.ts";
+import { whenReady } from "../base/maybe-promise.ts";
 import { LIMITS } from "../limits/limits.ts";
 import { builder, costs } from "./builder.ts";
 
@@ -68,9 +69,9 @@ export function connectionTypes<Item, Extra = unknown>(name: string, items: stri
         description: "The page's items, with their cursors.",
         extensions: costs({ items: (_, pageSize) => pageSize }),
         resolve: ({ nodes, pageInfo: { endCursor } }, _, { loaders }, info) =>
-          loaders
-            .withinLimit(info, nodes)
-            .map((node, index) => ({ node, cursor: index === nodes.length - 1 ? endCursor : null })),
+          whenReady(loaders.withinLimit(info, nodes), () =>
+            nodes.map((node, index) => ({ node, cursor: index === nodes.length - 1 ? endCursor : null })),
+          ),
       }),
       pageInfo: t.field({
         type: PageInfoType,

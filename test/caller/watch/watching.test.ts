@@ -1,3 +1,4 @@
+import { versionInfo } from "graphql";
 import { describe, expect, test, vi } from "vitest";
 import { codesOf } from "../../support/client.ts";
 import { exactClock, MINUTE, quiet } from "../../support/clock.ts";
@@ -166,7 +167,8 @@ test("a subscription whose one field is skipped is a request error", async () =>
   const { subscribe, api, logs } = await gatewayFor();
   const events = await subscribe("subscription { usageUpdated @skip(if: true) { id } }").ended;
   expect([events.map(codesOf), "data" in events[0], api.calls, logs]).toEqual([
-    [["BAD_USER_INPUT"]],
+    // graphql 17 refuses it earlier, in validation.
+    [[versionInfo.major < 17 ? "BAD_USER_INPUT" : "GRAPHQL_VALIDATION_FAILED"]],
     false,
     [],
     [],
