@@ -89,9 +89,8 @@ test("with 1,000 problems and 20 solvers, only the rows in view are laid out", a
         cell.checkVisibility({ contentVisibilityAuto: true }),
       ),
     );
-  await expect.poll(laidOut).toContain(true);
+  await expect.poll(laidOut).toSatisfy((cells) => cells.length === 20_000 && cells.includes(true));
   const cells = await laidOut();
-  expect(cells).toHaveLength(20_000);
   expect(cells.filter(Boolean).length).toBeLessThan(2_000);
 
   await page.locator("tbody button").last().click();

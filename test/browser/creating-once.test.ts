@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { expect, onTestFinished, test } from "vitest";
 import { fakeAccount, runOf, runsOf } from "../support/account.ts";
 import { openPage, shown } from "../support/browser.ts";
 import { runCommand } from "../support/command.ts";
@@ -68,7 +70,7 @@ async function replicaOf(routes, PORT = "0") {
 test.each([
   ["on its own", 1, ([only]) => only.url],
   ["behind the shipped nginx configuration", 2, nginxBefore],
-])("a gateway is killed during a creation, %s", async (_, count, addressOf) => {
+])("a gateway is killed during a creation and loses its folder, %s", async (_, count, addressOf) => {
   const account = fakeAccount([runOf("earlier")]);
   const routes = { ...account.routes, "POST /runs": inTurn(hang, account.routes["POST /runs"]) };
   const replicas = await Promise.all(Array.from({ length: count }, () => replicaOf(routes)));
@@ -96,6 +98,33 @@ test.each([
   await shown(details.getByRole("heading")).toBe("made-2");
   expect(keys).toEqual([keys[0], keys[0]]);
   expect(allPosts()[1].body).toEqual(allPosts()[0].body);
+});
+
+test("a gateway that restarts on its folder still knows the creation, so sending again buys nothing", async () => {
+  const api = await scriptedApi({ ...fakeAccount([runOf("earlier")]).routes, "POST /runs": hang });
+  const CACHE_DIR = mkdtempSync(`${tmpdir()}/dashboard-cache-`);
+  onTestFinished(() => rmSync(CACHE_DIR, { recursive: true }));
+  const settings = { SAIR_API_URL: api.url, CACHE_DIR, UPSTREAM_TIMEOUT_MS: "5000" };
+  const first = runCommand([], settings);
+  const { url } = await first.ready();
+  const dashboard = await openDashboard(url);
+  const { page, fillForm, button, creation } = dashboard;
+  await fillForm();
+  await button("Create Run").click();
+  await expect.poll(() => posts(api)).toHaveLength(1);
+  first.child.kill("SIGKILL");
+  await shown(creation).toMatch(DOUBT);
+
+  await first.exited;
+  await runCommand([], { ...settings, PORT: new URL(url).port }).ready();
+  await page.clock.fastForward("00:30");
+  const [response] = await Promise.all([
+    page.waitForResponse((each) => each.request().method() === "POST"),
+    sendAgain(dashboard),
+  ]);
+  expect(await response.text()).toContain("OUTCOME_UNKNOWN");
+  await shown(creation).toMatch(DOUBT);
+  expect(posts(api)).toHaveLength(1);
 });
 
 test("a Run that another replica made shows without waiting for the next poll", async () => {

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
-import { runOf } from "../support/account.ts";
+import { callLimit, runOf } from "../support/account.ts";
 import { shown } from "../support/browser.ts";
+import { clientOf } from "../support/client.ts";
 import { dashboardOver } from "../support/dashboard.ts";
+import { KEY } from "../support/gateway.ts";
 import { refuse } from "../support/scripted-api.ts";
 
 test("each result says what the judge made of it, and the failures can be run again", async () => {
@@ -117,4 +119,22 @@ test("an error is neither broken nor fixed", async () => {
   const { page, details } = await dashboardOver([runOf("new", "!+"), runOf("old", "+!")]);
   await page.getByLabel("Compare with").selectOption("old");
   await shown(details).toContain("Fixed 0 Broken 0 Recovered 1 Errored 1");
+});
+
+test("on 360 calls a day, progress shows ahead of the results, and the page is not called live", async () => {
+  const limit = callLimit(360, 86_400_000);
+  const { details, outcomes, freshness, account, url } = await dashboardOver([runOf("slow", "+..")], {
+    limit,
+  });
+  await shown(outcomes).toBe("Accepted | Waiting | Waiting");
+  // Any read with this key stands in for the next poll.
+  const poll = () => clientOf(url, KEY).query('{ run(id: "slow") { status } }');
+  account.replace(runOf("slow", "++."));
+  await poll();
+  await shown(details).toContain("2 of 3 problems");
+  await shown(freshness).toMatch(/^As of/);
+  account.replace(runOf("slow", "+++"));
+  await poll();
+  await shown(outcomes).toBe("Accepted | Accepted | Accepted");
+  await shown(freshness).not.toMatch(/^As of/);
 });

@@ -1,4 +1,4 @@
-import { type CSSProperties, memo } from "react";
+import { type CSSProperties, memo, useDeferredValue } from "react";
 import type { SetProblemFragment } from "../../generated/graphql.ts";
 import { Implication } from "../../parts/problem-line.tsx";
 import { type Ranked, STANDINGS } from "./ranking.ts";
@@ -22,6 +22,8 @@ function cellsOf({ solverId, coverage }: Ranked) {
 /** It can have 20,000 cells. So it renders only when its data changes, and grid.css lays out only the rows in view. */
 export const Grid = memo(({ problems, solvers, onOpen }: GridProps) => {
   const columns = solvers.map(cellsOf);
+  // The first screenful shows at once, and the rest follows.
+  const rows = useDeferredValue(problems, problems.slice(0, 50));
   const idLength = Math.max(8, ...problems.map(({ problemId }) => problemId.length));
   const sizes = { "--solvers": solvers.length || 1, "--id-length": idLength };
   return (
@@ -35,13 +37,13 @@ export const Grid = memo(({ problems, solvers, onOpen }: GridProps) => {
                 <span className="name">
                   <span>{name}</span> <span className="tag">{tag}</span>
                 </span>{" "}
-                <strong>{score.accepted}</strong>
+                <strong className="mark good">{score.accepted}</strong>
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {problems.map((problem) => (
+          {rows.map((problem) => (
             // The button's click bubbles up to here, so the keyboard works too.
             <tr key={problem.problemId} onClick={() => onOpen(problem)}>
               <th scope="row">

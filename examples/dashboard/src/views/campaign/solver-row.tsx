@@ -16,6 +16,8 @@ export function SolverRow({ solver, rank, setId, rerun }: SolverRowProps) {
   const id = runs[0]?.id ?? "";
   const params = { solverName: name, solverSha256: sha256, solverSizeBytes: sizeBytes, allowedModels };
   const parts = STANDINGS.map(([standing, label, tone]): Part => [label, coverage[standing].length, tone]);
+  const percent = `${Math.floor((100 * score.accepted) / score.problems)}%`;
+  const rate = coverage.unknown.length > 0 ? `at least ${percent}` : percent;
 
   const offer = (text: string, label: string, problemIds: string[]) =>
     problemIds.length > 0 && (
@@ -41,15 +43,14 @@ export function SolverRow({ solver, rank, setId, rerun }: SolverRowProps) {
       </div>
       <div className="score">
         <div className="row wrap">
-          {score.acceptanceRate === null ? (
+          {score.problems === 0 ? (
             <p className="quiet">No result on {setId} yet</p>
           ) : (
             <p className="figure">
               {amount(score.accepted)}
               <small>
                 {" "}
-                of {amount(score.problems)} accepted · {Math.floor(score.acceptanceRate * 100 + 1e-9)}% ·{" "}
-                {count(score.attempts, "attempt")}
+                of {amount(score.problems)} accepted · {rate} · {count(score.attempts, "attempt")}
               </small>
             </p>
           )}
