@@ -138,3 +138,10 @@ test("on 360 calls a day, progress shows ahead of the results, and the page is n
   await shown(outcomes).toBe("Accepted | Accepted | Accepted");
   await shown(freshness).not.toMatch(/^As of/);
 });
+
+test("a charge that settles long after the Run ended still shows", async () => {
+  const { details, account } = await dashboardOver([runOf("late", "+", { credits: { charged: null } })]);
+  await shown(details).toContain("0.1 credits so far");
+  account.replace(runOf("late", "+"));
+  await shown(details).toContain("0.1 credits charged");
+});

@@ -24,6 +24,8 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
   const latest = isBehind ? row : run;
   const { progress } = latest;
   const { params, credits, unsolvedProblemIds: unsolved } = run;
+  // A Run's own subscription ends five minutes after the Run, and the charge can settle later.
+  const charged = credits.charged ?? row?.credits.charged ?? null;
   const earlier = runs.filter(
     (other) => Date.parse(other.createdAt) <= Date.parse(run.createdAt) && other.id !== id,
   );
@@ -57,9 +59,9 @@ export function RunView({ id, runs, rerun }: { id: string; runs: RunRowFragment[
           {progress.completedProblems} of {count(progress.totalProblems, "problem")}
         </strong>
         <span>
-          {credits.charged === null
+          {charged === null
             ? `${count(credits.chargeSoFar, "credit")} so far, of at most ${amount(credits.held)}`
-            : `${count(credits.charged, "credit")} charged`}
+            : `${count(charged, "credit")} charged`}
         </span>
       </p>
       <Bar parts={outcomesOf(latest)} total={progress.totalProblems} />
