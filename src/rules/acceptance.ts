@@ -129,12 +129,15 @@ function bestReading(evidence: Evidence, fields: JudgeField[]): Reading {
 
 /** Whether a field that agrees with the summary has shown that it is the judge's. */
 function isProven({ run, rows, isActive }: Evidence, { values }: JudgeField): boolean {
-  const acceptsAsMany = count(values, (value) => meaningOf(value) === "ACCEPTED") === run.summary.accepted;
-  // An active Run's rows and summary are from different moments, so their counts may differ.
-  if (values.some(isRejectingWord)) return acceptsAsMany || isActive;
+  const { summary, progress } = run;
+  const shortfall = summary.accepted - count(values, (value) => meaningOf(value) === "ACCEPTED");
+  // The accepted results that it lacks may be among those that have no row yet, or only a placeholder.
+  const unseen = Math.max(progress.completedProblems - count(rows, hasVerdict), 0);
+  // An active Run's rows and summary are from different moments, so their counts may differ either way.
+  if (values.some(isRejectingWord)) return isActive || shortfall <= unseen;
   // With rows still to come, a field that says "accepted" of every submission could agree by chance.
   const seen = count(rows, (row, index) => hasEnded(row) || values[index] !== undefined);
-  return acceptsAsMany && seen >= run.progress.completedProblems;
+  return shortfall === 0 && seen >= progress.completedProblems;
 }
 
 /** Each row's possible outcomes if `field` is the judge's or, without one, by counting alone. */

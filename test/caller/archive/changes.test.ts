@@ -191,7 +191,7 @@ describe("one Run's results", () => {
       const whole = runOf("r", "+-+", finishedAt ? { finishedAt: finishedAt() } : {});
       const lagging = { ...whole, results: whole.results.with(2, { problemId: "p2", verdict: null }) };
       const { account, ask, restart } = await archiveOf([lagging]);
-      expect(acceptedIn(await ask(ACCEPTED))).toEqual([null, null, null]);
+      expect(acceptedIn(await ask(ACCEPTED))).toEqual([true, false, null]);
       account.replace(whole);
       await restart();
       if (waitMs) expect((await ask(ACCEPTED)).calls).toEqual(["/runs"]);
