@@ -106,7 +106,7 @@ await withGateway("Default settings", async (gateway) => {
 
 printHeader(1, "Resident MB after each fifth of", "1", "2", "3", "4", "5");
 const GROWTH = [
-  ["100,000 distinct keys", 100_000, asking("{ usage { id } }"), 16],
+  ["250,000 distinct keys", 250_000, asking("{ usage { id } }"), 16],
   ["2,000 distinct large documents", 2_000, asking((n) => `query Q${n} { usage { ${aliases(1_000)} } }`), 1],
 ] as const;
 for (const [name, total, workload, connections] of GROWTH) {
