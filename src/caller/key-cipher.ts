@@ -40,7 +40,9 @@ export class KeyCipher {
       authTagLength: TAG_BYTES,
     });
     decipher.setAAD(boundTo(label)).setAuthTag(file.subarray(-TAG_BYTES));
-    const text = Buffer.concat([decipher.update(file.subarray(HEAD_BYTES, -TAG_BYTES)), decipher.final()]);
+    const text = decipher.update(file.subarray(HEAD_BYTES, -TAG_BYTES));
+    // GCM holds nothing back, so this only checks the tag.
+    decipher.final();
     return JSON.parse(text.toString());
   }
 }

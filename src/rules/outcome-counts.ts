@@ -29,11 +29,17 @@ function tallyOf(candidates: readonly Candidate[]): Tally {
   return tally;
 }
 
-const without = (tally: Tally, item: Possible) => tally.with(item, (tally[item] ?? 0) - 1);
+function without(tally: Tally, item: Possible): Tally {
+  const rest = tally.slice();
+  rest[item] = (rest[item] ?? 0) - 1;
+  return rest;
+}
 
 /** Whether each of `items` can have its own one of `partners`, with an outcome in common (Hall's theorem). */
 function canMatch(items: Tally, partners: Tally): boolean {
-  for (let outcomes = 0; outcomes <= ANY; outcomes++) {
+  // A set of outcomes that no item uses can't be short of partners.
+  const used = items.reduce((all, count, set) => (count > 0 ? all | set : all), 0);
+  for (let outcomes = 0; outcomes <= used; outcomes++) {
     let spare = 0;
     for (let set = 0; set <= ANY; set++) {
       if (set & outcomes) spare += partners[set] ?? 0;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { readFile } from "node:fs";
+import { readFileSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { promisify } from "node:util";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "pino";
 import { KIB, MIB } from "../../limits/limits.ts";
 import { prune } from "./prune.ts";
@@ -103,12 +103,12 @@ export class Disk {
   }
 }
 
+/** Synchronous, with other work let in between files: through the thread pool, loading an archive takes far more CPU. */
 export function readIfThere<Value>(
   path: string,
   decode: (file: Buffer) => Value,
 ): Promise<Value | undefined> {
-  // The callback form opens a small file in half the CPU time that fs/promises takes.
-  return promisify(readFile)(path)
-    .then(decode)
+  return nextTurn()
+    .then(() => decode(readFileSync(path)))
     .catch(() => undefined);
 }

@@ -4,6 +4,8 @@ import { heapBytesOf } from "../../base/heap-bytes.ts";
 import type { RunResult } from "../../rules/run-result.ts";
 import type { StoredList, StoredRun } from "./stored-run.ts";
 
+type Policy = ProblemSnapshot["proofPolicy"];
+
 /** A summary, its place in the list and its entry here. */
 const RUN_BYTES = 2_000;
 const PROBLEM_BYTES = 16;
@@ -41,7 +43,7 @@ export class RunIndex {
   readonly #runs = new Map<string, ArchivedRun>();
   /** By problem id. A custom problem that was edited has several. */
   readonly #snapshots = new Map<string, ProblemSnapshot[]>();
-  readonly #policies = new Map<string, ProblemSnapshot["proofPolicy"]>();
+  readonly #policies = new Map<string, Policy>();
 
   get bytes(): number {
     return RUN_BYTES + this.#bytes + 80 * (this.list?.ids.length ?? 0);
@@ -83,23 +85,36 @@ export class RunIndex {
   }
 
   #shared(problems: ProblemSnapshot[]): ProblemSnapshot[] {
-    const policies = new Map(problems.map(({ proofPolicy }) => [proofPolicy, proofPolicy]));
-    for (const policy of policies.keys()) {
-      const text = JSON.stringify(policy);
-      if (!this.#policies.has(text))
-        this.#bytes += heapBytesOf([text, this.#policies.set(text, policy) && policy]);
-      policies.set(policy, this.#policies.get(text) ?? policy);
-    }
+    let lastPolicy: Policy | undefined;
+    let proofPolicy: Policy | undefined;
     return problems.map((problem) => {
-      const snapshot = { ...problem, proofPolicy: policies.get(problem.proofPolicy) ?? problem.proofPolicy };
+      // A Run's problems nearly always have the same policy object, so it is looked up once.
+      if (problem.proofPolicy !== lastPolicy || !proofPolicy)
+        proofPolicy = this.#sharedPolicy(problem.proofPolicy);
+      lastPolicy = problem.proofPolicy;
       const versions = this.#snapshots.get(problem.problemId) ?? [];
-      const known = versions.find((version) => COMPARED.every((field) => version[field] === snapshot[field]));
+      const known = versions.find(
+        (version) => version.proofPolicy === proofPolicy && hasSameText(version, problem),
+      );
       if (known) return known;
+      const snapshot = { ...problem, proofPolicy };
       this.#snapshots.set(problem.problemId, [...versions, snapshot]);
       this.#bytes += heapBytesOf({ ...snapshot, proofPolicy: null });
       return snapshot;
     });
   }
+
+  #sharedPolicy(policy: Policy): Policy {
+    const text = JSON.stringify(policy);
+    const known = this.#policies.get(text);
+    if (known) return known;
+    this.#policies.set(text, policy);
+    this.#bytes += heapBytesOf([text, policy]);
+    return policy;
+  }
 }
 
-const COMPARED = ["isCustom", "lhsName", "lhsText", "rhsName", "rhsText", "proofPolicy"] as const;
+function hasSameText(a: ProblemSnapshot, b: ProblemSnapshot): boolean {
+  const isSameHypothesis = a.lhsName === b.lhsName && a.lhsText === b.lhsText;
+  return isSameHypothesis && a.rhsName === b.rhsName && a.rhsText === b.rhsText && a.isCustom === b.isCustom;
+}

@@ -54,10 +54,12 @@ export function toRunFile({ run: { askedId, rawStatus, ...run }, problems, resul
 }
 
 export function fromRunFile(runId: string, contents: unknown): StoredRun {
-  const { run, problems, proofPolicies, ...rest } = runFile.parse(contents);
+  const { run, problemIds, problems, proofPolicies, results, resultsReadAt } = runFile.parse(contents);
   const policyAt = (index: number) => proofPolicies[index] as ProblemSnapshot["proofPolicy"];
   return {
-    ...rest,
+    problemIds,
+    results,
+    resultsReadAt,
     run: runFrom(run, runId),
     problems: problems?.map((problem) =>
       Object.assign(problem, { proofPolicy: policyAt(problem.proofPolicy) }),
