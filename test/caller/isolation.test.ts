@@ -149,6 +149,8 @@ test("interleaved keys, revocations and disconnects cross no keys and leak no ti
       mostTimers = Math.max(mostTimers, timers.size);
       for (const close of open) close();
       await Promise.all(work);
+      // The clients have closed, and the gateways have yet to hear of it.
+      await quiet(api);
 
       for (const { key, wasRevoked, result } of seen) {
         const signatures = JSON.stringify(result).match(/sair_\d+_\d/g) ?? [];

@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import { fakeAccount, runOf } from "../../support/account.ts";
-import { newFolder } from "../../support/folder.ts";
 import { gatewayFor } from "../../support/gateway.ts";
 import { scriptedApi } from "../../support/scripted-api.ts";
+import { temporaryFolder } from "../../support/temporary-folder.ts";
 
 export const COUNT = "{ solvers(runs: null) { runCount } }";
 export const COVERAGE =
@@ -20,7 +20,7 @@ export const campaign = (count, prefix = "r") =>
 
 /** A gateway with a folder, which a test can restart, in front of an account with these Runs. */
 export async function archiveOf(runs, { limit = undefined, settings = {} } = {}) {
-  const folder = newFolder();
+  const folder = temporaryFolder();
   const account = fakeAccount(runs, limit);
   const api = await scriptedApi({ "*": account.reply });
   const start = () => gatewayFor({}, { SAIR_API_URL: api.url, CACHE_DIR: folder, ...settings });

@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { runOf } from "../../support/account.ts";
 import { codesOf } from "../../support/client.ts";
 import { HOUR, jumpAhead, MINUTE, quiet } from "../../support/clock.ts";
-import { filesIn } from "../../support/folder.ts";
 import { hang, inTurn, raw, refuse } from "../../support/scripted-api.ts";
+import { filesIn } from "../../support/temporary-folder.ts";
 import { archiveOf, COUNT, COVERAGE, campaign } from "./archived.ts";
 
 const IDS = "query ($runs: Int) { solvers(runs: $runs) { hasOlderRuns solvers { runs { id } } } }";

@@ -16,9 +16,9 @@ import { KeyCipher } from "../../../src/caller/key-cipher.ts";
 import { fakeAccount, runOf } from "../../support/account.ts";
 import { ROOT } from "../../support/command.ts";
 import { solverParams } from "../../support/fixtures.ts";
-import { filesIn, newFolder } from "../../support/folder.ts";
 import { gatewayFor, KEY } from "../../support/gateway.ts";
 import { refuse, scriptedApi } from "../../support/scripted-api.ts";
+import { filesIn, temporaryFolder } from "../../support/temporary-folder.ts";
 import { archiveOf, campaign } from "./archived.ts";
 
 const HISTORY = `{ runs { edges { node { id rawStatus unsolvedProblemIds params { solverName solverSha256 }
@@ -29,7 +29,7 @@ async function withFolder() {
   const secret = { params: { solverName: "secret-name", ...solverParams("secret-source") } };
   const entries = ["secret-a", "secret-b"].map((id) => runOf(id, "+-!", secret));
   const api = await scriptedApi({ "*": fakeAccount(entries).reply });
-  const CACHE_DIR = newFolder();
+  const CACHE_DIR = temporaryFolder();
   async function visit(text = HISTORY, key = KEY, settings = {}) {
     api.calls.length = 0;
     const { as, gateway, logs } = await gatewayFor({}, { SAIR_API_URL: api.url, CACHE_DIR, ...settings });
@@ -124,7 +124,7 @@ const diskAt = (root, maxBytes) =>
   new Disk({ root, maxBytes, apiAddress: "https://api.example/v1", log: console });
 
 test("past its size, the least recently used key's oldest files go, and nothing that isn't ours", async () => {
-  const folder = newFolder();
+  const folder = temporaryFolder();
   writeFileSync(`${folder}/notes.txt`, "x".repeat(50_000));
   utimesSync(`${folder}/notes.txt`, 0, 0);
   const disk = diskAt(folder, 20_000);
@@ -180,7 +180,7 @@ test("files as 0.2.0 wrote them spare their Runs' results, and a sync adds the p
 });
 
 test("a folder that was written in format 1 opens whole", async () => {
-  const folder = newFolder();
+  const folder = temporaryFolder();
   cpSync(`${ROOT}test/caller/archive/format-1`, folder, { recursive: true });
   expect(await new KeyFolder(diskAt(folder, 1e6), "sair_format_1").readRun("r")).toMatchObject({
     run: {

@@ -2,9 +2,9 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { randomFrom } from "../../../src/demo/catalogue.ts";
 import { fakeAccount, PROBLEM_IDS, runOf } from "../../support/account.ts";
-import { filesIn, newFolder } from "../../support/folder.ts";
 import { gatewayFor } from "../../support/gateway.ts";
 import { drop, raw, refuse, scriptedApi } from "../../support/scripted-api.ts";
+import { filesIn, temporaryFolder } from "../../support/temporary-folder.ts";
 
 const OUTCOMES = { "+": "ACCEPTED", "-": "REJECTED", "~": "REJECTED", "!": "ERROR", _: "NOT_ATTEMPTED" };
 const SET = PROBLEM_IDS.slice(0, 16);
@@ -82,7 +82,7 @@ async function simulate(seed) {
   const lossy = randomFrom(`files ${seed}`);
   const below = (count) => Math.floor(random() * count);
   const pick = (options) => options[below(options.length)];
-  const folder = newFolder();
+  const folder = temporaryFolder();
   const account = fakeAccount();
   account.pageSize = pick([4, 10, 25]);
   /** Every Run there has been, newest first. */
