@@ -4,6 +4,7 @@ import { buildGateway, type GatewayOptions, type Surroundings } from "../gateway
 import { type Config, SettingError } from "../gateway/settings.ts";
 import { waitUntil } from "../gateway/shutdown.ts";
 import { LIMITS } from "../limits/limits.ts";
+import { requireGraphiqlBuild } from "./graphiql-build.ts";
 import { createHttpServer } from "./http-server.ts";
 import { useCompiler } from "./plugins/use-compiler.ts";
 import { useSplicing } from "./plugins/use-splicing.ts";
@@ -22,6 +23,7 @@ export async function serve(
   const { gateway, services } = buildGateway(config, options, {
     ...surroundings,
     metrics: prometheus?.metrics,
+    loadGraphiqlBuild: requireGraphiqlBuild,
   });
   const { server, stopListening, closeUnused, closeAll } = createHttpServer(gateway, services.bounds);
   server.maxConnections = config.MAX_STREAMS + LIMITS.connectionsBesideStreams;

@@ -7,7 +7,6 @@ import { type Metrics, NO_METRICS } from "../base/metrics.ts";
 import { createDocumentCache } from "../limits/document-cache.ts";
 import { type Bounds, LIMITS } from "../limits/limits.ts";
 import { buildSchema } from "../schema/schema.ts";
-import type { DemoFacts } from "./graphiql/examples.ts";
 import { useAdmission } from "./plugins/use-admission.ts";
 import { useCors } from "./plugins/use-cors.ts";
 import { useDirectCalls } from "./plugins/use-direct-calls.ts";
@@ -17,7 +16,7 @@ import { useReleasedEvents } from "./plugins/use-released-events.ts";
 import { useRequestParser } from "./plugins/use-request-parser.ts";
 import { useRequestState } from "./plugins/use-request-state.ts";
 import { useResultProcessor } from "./plugins/use-result-processor.ts";
-import { useRoutes } from "./plugins/use-routes.ts";
+import { type GraphiqlOptions, useRoutes } from "./plugins/use-routes.ts";
 import { useTrustedDocuments } from "./plugins/use-trusted-documents.ts";
 import { useValidation } from "./plugins/use-validation.ts";
 import { createServices } from "./services.ts";
@@ -39,10 +38,9 @@ export interface GatewayOptions {
   resolveKey?: ResolveKey;
 }
 
-export interface Surroundings {
+export interface Surroundings extends GraphiqlOptions {
   log: Logger;
   metrics?: Metrics;
-  demo?: DemoFacts;
   /** In place of the process-wide limits, which take too much to reach in a test. */
   bounds?: Partial<Bounds>;
 }
@@ -54,7 +52,7 @@ export type Gateway = YogaServerInstance<object, object> & {
 };
 
 export function buildGateway(config: Config, options: GatewayOptions, surroundings: Surroundings) {
-  const { log, metrics = NO_METRICS, demo } = surroundings;
+  const { log, metrics = NO_METRICS } = surroundings;
   const { plugins = [], schema = buildSchema(), resolveKey } = options;
   const endpoint = `/${(options.graphqlEndpoint ?? "graphql").trim().replace(/^\/+|\/+$/g, "")}`;
   const bounds = { ...LIMITS, ...surroundings.bounds };
@@ -77,7 +75,7 @@ export function buildGateway(config: Config, options: GatewayOptions, surroundin
       ...plugins,
 
       // After them, so that they can add routes, and see a request's parameters as they were sent.
-      useRoutes(endpoint, services.shutdown, demo),
+      useRoutes(endpoint, services.shutdown, surroundings),
       useLenientParams(),
       // These wrap whichever parser and executor the user's plugins have left.
       useDocumentLimits(),

@@ -1,5 +1,5 @@
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
+import { gunzip, gzip } from "node:zlib";
 import Negotiator from "negotiator";
 import { VERSION } from "../../base/version.ts";
 
@@ -25,12 +25,27 @@ const ASSETS = new Map([
 
 type Asset = NonNullable<ReturnType<typeof ASSETS.get>>;
 
+export type LoadGraphiqlBuild = () => Promise<Record<Asset["part"], string>>;
+
+/** The library's way, which bundlers can follow. */
+const importBuild: LoadGraphiqlBuild = () => import("@graphql-yoga/render-graphiql/graphiql");
+
+let compressed: Promise<Map<string, Buffer>> | undefined;
 const encoded = new Map<string, Promise<Buffer>>();
 
+async function compressAll(load: LoadGraphiqlBuild): Promise<Map<string, Buffer>> {
+  const build = await load();
+  const compressing = [...ASSETS.values()].map(
+    async ({ part }) => [part, await promisify(gzip)(build[part])] as const,
+  );
+  return new Map(await Promise.all(compressing));
+}
+
 /** GraphiQL's offline build is 9 MB, so it is loaded and compressed only when a browser first asks. */
-async function encode({ part }: Asset, isGzip: boolean): Promise<Buffer> {
-  const text = (await import("@graphql-yoga/render-graphiql/graphiql"))[part];
-  return isGzip ? promisify(gzip)(text) : Buffer.from(text);
+async function encode({ part }: Asset, isGzip: boolean, load: LoadGraphiqlBuild): Promise<Buffer> {
+  compressed ??= compressAll(load);
+  const bytes = (await compressed).get(part) as Buffer;
+  return isGzip ? bytes : promisify(gunzip)(bytes);
 }
 
 /**
@@ -41,13 +56,14 @@ export function assetFor(
   request: Request,
   { search }: URL,
   isNodeResponse: boolean,
+  load = importBuild,
 ): Promise<File> | undefined {
   const asset = (ASSETS as ReadonlyMap<string, Asset>).get(search.slice(ASSETS_PATH.length));
   if (!asset || !search.startsWith(ASSETS_PATH)) return undefined;
   const headers = { "accept-encoding": request.headers.get("accept-encoding") ?? undefined };
   const isGzip = isNodeResponse && new Negotiator({ headers }).encoding(["gzip"]) === "gzip";
   const variant = `${asset.part} ${isGzip}`;
-  const bytes = encoded.get(variant) ?? encode(asset, isGzip);
+  const bytes = encoded.get(variant) ?? encode(asset, isGzip, load);
   encoded.set(variant, bytes);
   return bytes.then((body) => ({
     body,

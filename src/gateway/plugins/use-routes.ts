@@ -1,15 +1,24 @@
 import type { Plugin } from "graphql-yoga";
-import { assetFor } from "../graphiql/assets.ts";
+import { assetFor, type LoadGraphiqlBuild } from "../graphiql/assets.ts";
 import type { DemoFacts } from "../graphiql/examples.ts";
 import { pageFor } from "../graphiql/page.ts";
 import type { Shutdown } from "../shutdown.ts";
+
+export interface GraphiqlOptions {
+  demo?: DemoFacts;
+  loadGraphiqlBuild?: LoadGraphiqlBuild;
+}
 
 export function isAt(path: string, { pathname }: URL): boolean {
   return pathname === path || pathname === `${path}/`;
 }
 
 /** Exact paths, give or take a trailing slash. Yoga alone would serve any path that ends like its own. */
-export function useRoutes(endpoint: string, shutdown: Shutdown, demo: DemoFacts | undefined): Plugin {
+export function useRoutes(
+  endpoint: string,
+  shutdown: Shutdown,
+  { demo, loadGraphiqlBuild }: GraphiqlOptions,
+): Plugin {
   return {
     onRequest({ request, url, serverContext, endResponse, fetchAPI: { Response } }) {
       const text = (status: number, body: string, headers = {}) =>
@@ -17,7 +26,7 @@ export function useRoutes(endpoint: string, shutdown: Shutdown, demo: DemoFacts 
       if (isAt(endpoint, url)) {
         const found =
           request.method === "GET" &&
-          (assetFor(request, url, "res" in serverContext) ?? pageFor(request, url, demo));
+          (assetFor(request, url, "res" in serverContext, loadGraphiqlBuild) ?? pageFor(request, url, demo));
         if (!found) return;
         return found.then(({ body, headers }) => endResponse(new Response(body as BodyInit, { headers })));
       }
