@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fakeAccount, runOf } from "../support/account.ts";
 import { DESKTOP, PHONE, shown } from "../support/browser.ts";
-import { pause } from "../support/clock.ts";
 import { demoGateway, gatewayFor, KEY } from "../support/gateway.ts";
 import { openGraphiql } from "../support/graphiql.ts";
 import { flawsOf } from "../support/page-audit.ts";
@@ -86,7 +85,7 @@ test("five minutes after the demo began, Watch still shows something live", asyn
 
 test("no key points to the key field, and a pasted one reaches the API and neither storage nor a URL", async () => {
   const { url, api } = await gatewayFor(fakeAccount().routes);
-  const { page, run, answer, requested, stored } = await openGraphiql(url);
+  const { page, run, answer, requested, stored, settle } = await openGraphiql(url);
   for (const [tab, variables] of [["Watch", { id: "r" }], ["Create", INPUT], ["Overview"]]) {
     await run(tab, variables);
     await expect.poll(answer).toContain("Paste it into the key field");
@@ -98,7 +97,7 @@ test("no key points to the key field, and a pasted one reaches the API and neith
   expect(api.calls.map(({ key }) => key)).toEqual([KEY, KEY]);
 
   await expect.poll(stored).toContain("graphiql:tabState");
-  await pause(1_000);
+  await settle();
   expect([await stored(), ...requested].join()).not.toContain(KEY);
   expect(await page.getByRole("button", { name: "Headers" }).count()).toBe(0);
   await page.reload();
@@ -116,7 +115,7 @@ test("a creation's id can't be missed after a change of tab or Stop, and lands i
   await shown(notices).toContain("Neither Stop nor a change of tab cancels it");
   account.create(first)(first);
   await shown(notices).toBe("Created Run made-1");
-  await pause(500);
+  await graphiql.settle();
   expect(await answer()).toBe("");
   await open("Create");
   await expect.poll(answer).toContain("made-1");

@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readConfig } from "../../src/gateway/settings.ts";
 import { clientOf } from "../support/client.ts";
-import { pause } from "../support/clock.ts";
 import { ROOT, runCommand } from "../support/command.ts";
 import { activeRun, usage } from "../support/fixtures.ts";
 import { hang, ok, scriptedApi } from "../support/scripted-api.ts";
@@ -158,7 +157,8 @@ test("on SIGTERM readiness fails, work in flight finishes, streams break off, an
   ok(activeRun("slow"))(api.callsTo("/runs/slow")[0]);
   expect(await slowQuery).toEqual({ data: { usage: { id: "usage" } } });
   expect((await socketQuery).value).toEqual({ data: { run: { id: "slow" } } });
-  await pause(200);
+  const isListening = () => fetch(new URL("/healthz", url)).then(Boolean, () => false);
+  await expect.poll(isListening).toBe(false);
   expect([gateway.child.exitCode, api.callsTo("POST /runs")[0].wasAborted]).toEqual([null, false]);
   ok({ runId: "new" })(api.callsTo("POST /runs")[0]);
   expect(await gateway.exited).toMatchObject({ code: 0, stderr: "" });

@@ -4,9 +4,6 @@ import { onTestFinished, vi } from "vitest";
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 
-/** Lets sockets catch up. For showing that something does not happen. */
-export const pause = (ms = 100) => realDelay(ms);
-
 /** Moves only the date, which then goes on ticking. */
 export function jumpAhead(ms) {
   const now = Date.now();
@@ -23,11 +20,11 @@ export function manualClock() {
     async advance(ms, stepMs) {
       for (let passed = 0; passed < ms; passed += stepMs) {
         await vi.advanceTimersByTimeAsync(stepMs);
-        await pause(4);
+        await realDelay(4);
       }
     },
     async until(isSo) {
-      while (!isSo()) await pause(2);
+      while (!isSo()) await realDelay(2);
     },
   };
 }

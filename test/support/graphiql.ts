@@ -1,9 +1,11 @@
 import { openPage } from "./browser.ts";
-import { pause } from "./clock.ts";
 
 export async function openGraphiql(url, { key = undefined, viewport = undefined } = {}) {
   const opened = await openPage(viewport);
   const { page } = opened;
+  await page.clock.install();
+  /** Fires the timers by which GraphiQL puts off storing and rendering. */
+  const settle = () => page.clock.runFor(1_000);
   await page.goto(url);
   if (key) await page.getByLabel("SAIR key").fill(key);
   const play = () => page.locator(".graphiql-execute-button").click();
@@ -13,7 +15,7 @@ export async function openGraphiql(url, { key = undefined, viewport = undefined 
       .locator(".graphiql-query-editor", { hasText: new RegExp(`(query|mutation|subscription)\\s${tab}`) })
       .waitFor();
     // GraphiQL learns the operation's name a moment after the editor changes.
-    await pause(700);
+    await settle();
   }
   const editor = (name, text?) =>
     page.evaluate(
@@ -25,6 +27,7 @@ export async function openGraphiql(url, { key = undefined, viewport = undefined 
     );
   return {
     ...opened,
+    settle,
     open,
     play,
     notices: page.locator("#notices span"),
