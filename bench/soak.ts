@@ -145,6 +145,7 @@ for (const [name, lengths] of rounds) printRow(name, lengths.length, Math.max(..
 printHeader(1, "Total", "Count");
 waitsMs.sort((a, b) => a - b);
 printRow("A trivial query, median ms", waitsMs[waitsMs.length >> 1] ?? 0);
+printRow("A trivial query, 99th percentile ms", waitsMs[Math.floor(waitsMs.length * 0.99)] ?? 0);
 printRow("A trivial query, worst ms", waitsMs.at(-1) ?? 0);
 for (const row of Object.entries({ ...totals, "API calls": await api.calls(), ...faults, "Peak MB": peakMb }))
   printRow(...row);

@@ -49,7 +49,7 @@ export class ApiClient {
   readonly #transport: Transport;
 
   constructor(private readonly options: ApiClientOptions) {
-    this.#transport = new Transport(options.apiUrl, options.proxy, options.pools.arrivingBytes);
+    this.#transport = new Transport(options.apiUrl, options.proxy, options.pools);
   }
 
   async read<Value>(

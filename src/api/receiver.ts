@@ -5,6 +5,7 @@ import type { Cancellation } from "../base/cancellation.ts";
 import type { Fault } from "../base/fault.ts";
 import type { Claim } from "../limits/capacity.ts";
 import { KIB, LIMITS, MIB } from "../limits/limits.ts";
+import type { Pools } from "../limits/pools.ts";
 import type { Answer, NoAnswer } from "./answer.ts";
 import { clockLeadOf } from "./rate-limit.ts";
 import { invalidResponse } from "./shapes.ts";
@@ -16,8 +17,10 @@ const DECOMPRESSORS = new Map([
 /** An answer up to this size claims no memory: the limit on calls in flight bounds them all. */
 const SMALL_BYTES = 16 * KIB;
 const USUAL_LARGE_BYTES = 640 * KIB;
+/** The chunk that we have, and the one that Node reads ahead. */
+const PAUSED_SOCKET_BYTES = 128 * KIB;
 
-/** Collects one answer. A large one is left unread in its socket until the pool has memory for it. */
+/** Collects one answer. A large one is left unread in its socket until there is memory and time for it. */
 export class Receiver implements Dispatcher.DispatchHandler {
   #controller: Dispatcher.DispatchController | undefined;
   readonly #head = {
@@ -37,7 +40,7 @@ export class Receiver implements Dispatcher.DispatchHandler {
   constructor(
     private readonly resolve: (outcome: Answer | NoAnswer) => void,
     private readonly cancellation: Cancellation,
-    private readonly claimMemory: (() => Claim) | undefined,
+    private readonly limits: { pools: Pools; key: string } | undefined,
   ) {
     this.#stopListening = cancellation.onCancel((reason) => {
       this.onResponseError(undefined, reason);
@@ -87,22 +90,29 @@ export class Receiver implements Dispatcher.DispatchHandler {
   /** For the whole answer at once. Answers that each held a part of what they need could deadlock. */
   #reserveMemory(controller: Dispatcher.DispatchController): void {
     const length = Number(this.#head.headers["content-length"]);
-    if (length === this.#size) return;
-    this.#memory = this.claimMemory?.();
+    if (length === this.#size || !this.limits) return;
+    const { pools, key } = this.limits;
+    this.#memory = pools.arrivingBytes.claim(key, this.cancellation);
     this.#claimedBytes = Math.min(length || USUAL_LARGE_BYTES, LIMITS.apiAnswerBytes);
-    const waiting = this.#memory?.add(this.#claimedBytes);
+    const takeTurn = () => pools.largeAnswers.pass(this.cancellation);
+    const waiting = this.#memory.add(this.#claimedBytes)?.then(takeTurn) ?? takeTurn();
     if (!waiting) return;
     controller.pause();
-    waiting.then(
-      () => (this.#isDone ? this.#memory?.set(0) : controller.resume()),
-      () => {},
-    );
+    const buffered = pools.socketBytes.claim(key, this.cancellation);
+    buffered.set(PAUSED_SOCKET_BYTES);
+    const resume = () => {
+      buffered.set(0);
+      if (this.#isDone) this.#memory?.set(0);
+      else controller.resume();
+    };
+    waiting.then(resume, () => {});
   }
 
   #finish(outcome: Answer | NoAnswer): void {
     if (this.#isDone) return;
     this.#isDone = true;
-    this.#chunks = [];
+    // In place: an array that has reached V8's old generation would keep its chunks alive until a full collection.
+    this.#chunks.length = 0;
     this.#memory?.set(0);
     this.#stopListening?.();
     this.resolve(outcome);

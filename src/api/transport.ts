@@ -1,6 +1,6 @@
 import type { Cancellation } from "../base/cancellation.ts";
 import { VERSION } from "../base/version.ts";
-import type { Capacity } from "../limits/capacity.ts";
+import type { Pools } from "../limits/pools.ts";
 import type { Answer, NoAnswer } from "./answer.ts";
 import { Connections, type ProxySettings } from "./connections.ts";
 import { Receiver } from "./receiver.ts";
@@ -27,7 +27,7 @@ export class Transport {
   constructor(
     apiUrl: URL,
     proxy: ProxySettings,
-    private readonly arrivingBytes: Capacity,
+    private readonly pools: Pools,
   ) {
     this.#connections = { reads: new Connections(apiUrl, proxy), writes: new Connections(apiUrl, proxy) };
     this.#origin = apiUrl.origin;
@@ -48,7 +48,7 @@ export class Transport {
     ];
     return new Promise((resolve) => {
       // A write's answer never waits for memory: a timeout would leave a paid Run in doubt.
-      const claimMemory = isRead ? () => this.arrivingBytes.claim(key, cancellation) : undefined;
+      const limits = isRead ? { pools: this.pools, key } : undefined;
       this.#connections[isRead ? "reads" : "writes"].dispatch(
         {
           origin: this.#origin,
@@ -62,7 +62,7 @@ export class Transport {
           headersTimeout: 0,
           bodyTimeout: 0,
         },
-        new Receiver(resolve, cancellation, claimMemory),
+        new Receiver(resolve, cancellation, limits),
       );
     });
   }

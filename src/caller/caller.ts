@@ -77,6 +77,10 @@ export class Caller {
     return this.#watchers;
   }
 
+  get isKnownToWork(): boolean {
+    return this.#hasBeenAccepted || this.#budget.window !== undefined;
+  }
+
   /** Times are epoch milliseconds. */
   status() {
     return { ...this.#budget.status(), nextPollAt: null, failingSince: null, ...this.#watchers?.status() };

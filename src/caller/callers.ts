@@ -1,6 +1,9 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { usageResource } from "../api/usage.ts";
 import { busyTable } from "../base/busy-table.ts";
+import type { Cancellation } from "../base/cancellation.ts";
+import { isFault } from "../base/fault.ts";
 import { LIMITS } from "../limits/limits.ts";
 import { Archives, type StorageOptions } from "./archive/archives.ts";
 import { CallBudget } from "./call-budget.ts";
@@ -53,6 +56,16 @@ export class Callers {
         this.#remember(owner, active.state);
       },
     };
+  }
+
+  /** Asks the API about a key that it has not yet accepted, and ends the wait if it refuses the key. */
+  cancelIfKeyIsRefused(key: string, waiting: Cancellation): void {
+    const { caller, release } = this.lease(key);
+    waiting.onCancel(release);
+    if (caller.isKnownToWork) return;
+    caller
+      .read(usageResource, { cancellation: waiting, isWatcher: false, isEarly: true })
+      .catch((error: unknown) => isFault(error, "UNAUTHENTICATED") && waiting.cancel(error));
   }
 
   #activate(owner: string, key: string) {

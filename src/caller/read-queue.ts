@@ -1,12 +1,15 @@
 import { Cancellation } from "../base/cancellation.ts";
 import { type Fault, isFault } from "../base/fault.ts";
-import { overloaded } from "../limits/capacity.ts";
-import { LIMITS } from "../limits/limits.ts";
+import { type Capacity, overloaded } from "../limits/capacity.ts";
+import { KIB, LIMITS } from "../limits/limits.ts";
 import type { Pools } from "../limits/pools.ts";
 import { type CallBudget, outOfCalls } from "./call-budget.ts";
 
 /** A read that is sent exactly at the reset can still be counted in the old window. */
 const AFTER_RESET_MS = 250;
+
+/** A read's claim on `socketBytes`. It is small enough that only paused answers can fill that pool. */
+const BYTES_PER_READ = 6 * KIB;
 
 export interface QueueServices {
   pools: Pools;
@@ -23,12 +26,12 @@ export interface QueuedRead {
 /** Waiting reads in order of arrival, each with the function that lets it go on. */
 type Line = Map<QueuedRead, () => void>;
 
-/** Holds back one key's reads until its limit on reads in flight, its call budget and the shared pool allow them. */
+/** Holds back one key's reads until its limit on reads in flight, its call budget and the shared pools allow them. */
 export class ReadQueue {
   #inFlight = 0;
   #answers = 0;
   #lines: { early: Line; late: Line } | undefined;
-  /** Those in the lines, and those that have left them and wait for the shared pool. */
+  /** Those in the lines, and those that have left them and wait for a shared pool. */
   #unsent: Set<QueuedRead> | undefined;
   #resetTimer: NodeJS.Timeout | undefined;
 
@@ -68,11 +71,10 @@ export class ReadQueue {
     } else {
       await this.#waitInLine(read);
     }
-    const { pools, timeoutMs } = this.services;
     const call = new Cancellation();
     const answersBefore = this.#answers;
     try {
-      const waiting = pools.callsInFlight.claim(this.key, call).add(1, timeoutMs, read.cancellation);
+      const waiting = this.#claimPools(read, call);
       if (waiting) await this.#whileUnsent(read, waiting);
       if (read.cancellation.reason) throw read.cancellation.reason;
       return await send();
@@ -86,6 +88,17 @@ export class ReadQueue {
       this.#inFlight--;
       this.#admit();
     }
+  }
+
+  /** Returns a promise if the read must wait. The claims last until `call` is cancelled. */
+  #claimPools(read: QueuedRead, call: Cancellation): Promise<void> | undefined {
+    const { pools, timeoutMs } = this.services;
+    const claim = (pool: Capacity, amount: number) =>
+      pool.claim(this.key, call).add(amount, timeoutMs, read.cancellation);
+    const claimCall = () => claim(pools.callsInFlight, 1);
+    // A key may always have two reads out, so that other keys' backlog of answers holds up no small query.
+    if (this.#inFlight <= LIMITS.earlyReads) return claimCall();
+    return claim(pools.socketBytes, BYTES_PER_READ)?.then(claimCall) ?? claimCall();
   }
 
   #hasFreeSlot(): boolean {

@@ -4,7 +4,7 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 const MIB = 2 ** 20;
 const USUAL_GARBAGE_BYTES = 56 * MIB;
 /** From here on, memory is worth more than the CPU that collecting sooner takes. */
-const TIGHT_RESIDENT_BYTES = 380 * MIB;
+const TIGHT_RESIDENT_BYTES = 400 * MIB;
 const LEAST_PERCENT = 12;
 
 /**

@@ -27,6 +27,11 @@ export async function serve(
   });
   const { server, stopListening, closeUnused, closeAll } = createHttpServer(gateway, services.bounds);
   server.maxConnections = config.MAX_STREAMS + LIMITS.connectionsBesideStreams;
+  // Node accepts one connection in each turn of the event loop, so other work makes way while they keep coming.
+  server.on("connection", () => {
+    services.pools.events.skipNextTurn();
+    services.pools.largeAnswers.skipNextTurn();
+  });
 
   const origin = await listenAs("PORT", server, config.HOST, config.PORT);
   const metricsOrigin =

@@ -59,7 +59,13 @@ export class RequestState {
   ) {
     this.requestId = arrival.requestId;
     this.cancellation = arrival.cancellation;
-    this.claims = new RequestClaims(services.pools, services.timeoutMs, this.cancellation, this.#finished);
+    this.claims = new RequestClaims(
+      services.pools,
+      services.timeoutMs,
+      this.cancellation,
+      this.#finished,
+      (waiting) => services.callers.cancelIfKeyIsRefused(this.#key as string, waiting),
+    );
     this.#setKey(services.sessionKeyOf ? undefined : keyIn(arrival.authorization));
     this.cancellation.onCancel(this.hold());
   }

@@ -44,6 +44,10 @@ export class Capacity {
     this.largestClaim = largestClaim;
   }
 
+  get waiterCount(): number {
+    return this.#waiters.size;
+  }
+
   /** An empty claim, which is released when `until` is cancelled. */
   claim(holder: string, until: Cancellation): Claim {
     return new Claim(this, holder, until);

@@ -35,8 +35,12 @@ export const LIMITS = {
   bytesInFlight: 96 * MIB,
   bytesPerKey: 24 * MIB,
   arrivingBytes: 16 * MIB,
+  socketBytes: 16 * MIB,
+  largeAnswersPerTurn: 4,
+  eventsPerTurn: 32,
   heldDocumentBytes: 24 * MIB,
   waitingOperations: 2_048,
+  waitersBeforeKeyCheck: 4,
   stalledClientMs: 30_000,
   sendingMs: 60_000,
   // These two are fixed in graphql-js.

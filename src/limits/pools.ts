@@ -13,12 +13,16 @@
  * | callsInFlight     | API calls using up sockets                     | The read queue and     | Wait             |
  * |                   |                                                | creations              |                  |
  * | arrivingBytes     | Large API answers arriving all at once         | The API client         | Stop reading     |
+ * | socketBytes       | Answers that are not being read filling memory | The API client and the | Send no more     |
+ * |                   |                                                | read queue             | reads            |
+ * | largeAnswers      | Decoding many large API answers blocking the   | The API client         | Read it in a     |
+ * |                   | event loop                                     |                        | later turn       |
  * | creations         | Remembered creations filling memory            | Creations              | OVERLOADED       |
  */
 import { Capacity } from "./capacity.ts";
-import { EventThrottle } from "./event-throttle.ts";
 import { HeldDocuments } from "./held-documents.ts";
 import { type Bounds, LIMITS } from "./limits.ts";
+import { TurnThrottle } from "./turn-throttle.ts";
 
 export function createPools(bounds: Bounds = LIMITS, maxStreams = Infinity) {
   return {
@@ -29,12 +33,14 @@ export function createPools(bounds: Bounds = LIMITS, maxStreams = Infinity) {
     waitingOperations: new Capacity(LIMITS.waitingOperations, LIMITS.smallCallerStreams),
     documents: new HeldDocuments(new Capacity(LIMITS.heldDocumentBytes, LIMITS.smallCallerDocumentBytes)),
     streams: new Capacity(maxStreams, LIMITS.smallCallerStreams),
-    events: new EventThrottle(),
+    events: new TurnThrottle(LIMITS.eventsPerTurn),
     callsInFlight: new Capacity(bounds.callsInFlight, LIMITS.smallCallerCalls),
     // Operations that fill bytesInFlight are waiting for these answers. In one pool, the two would deadlock.
     arrivingBytes: new Capacity(LIMITS.arrivingBytes, LIMITS.smallCallerBytes, {
       largestClaim: LIMITS.arrivingBytes / 2,
     }),
+    socketBytes: new Capacity(LIMITS.socketBytes, 0),
+    largeAnswers: new TurnThrottle(LIMITS.largeAnswersPerTurn),
     creations: new Capacity(LIMITS.creations, LIMITS.smallCallerCreations),
   };
 }

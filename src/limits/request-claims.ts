@@ -29,6 +29,8 @@ export class RequestClaims {
     private readonly timeoutMs: number,
     private readonly untilAnswered: Cancellation,
     untilFinished: Cancellation,
+    /** Cancels `waiting` if the API refuses the request's key. */
+    private readonly checkKey: (waiting: Cancellation) => void,
   ) {
     this.body = pools.bytesInFlight.claim(NO_KEY, untilFinished);
     this.answer = pools.bytesInFlight.claim(NO_KEY, untilAnswered);
@@ -58,9 +60,8 @@ export class RequestClaims {
   reserveAnswer(): Promise<void> | undefined {
     if (this.#answerBytes === 0 || this.answer.tryAdd(this.#answerBytes)) return undefined;
     const waiting = this.untilAnswered.child();
-    const mayWait = this.pools.waitingOperations.claim(this.#key, waiting).tryAdd(1);
-    const wait = mayWait ? this.answer.add(this.#answerBytes, this.timeoutMs) : Promise.reject(overloaded());
-    return Promise.resolve(wait).finally(() => waiting.cancel());
+    if (!this.pools.waitingOperations.claim(this.#key, waiting).tryAdd(1)) waiting.cancel(overloaded());
+    return this.#waitInLine(waiting);
   }
 
   openStream(until: Cancellation): void {
@@ -73,13 +74,17 @@ export class RequestClaims {
 
   /** A stream's first read brings all that its event needs, so the memory is reserved before it. */
   reserveFirstEvent(until: Cancellation): Promise<void> | undefined {
-    return this.#reserveEvent(until, this.timeoutMs);
+    this.#isReserved = true;
+    return this.answer.tryAdd(this.#answerBytes) ? undefined : this.#waitInLine(until.child());
   }
 
   /** Waits until an event may be resolved. A stream that is under way waits for as long as that takes. */
   async admitEvent(until: Cancellation): Promise<void> {
     await this.pools.events.pass(until);
-    await this.#reserveEvent(until);
+    if (!this.#isReserved) {
+      this.#isReserved = true;
+      await this.answer.add(this.#answerBytes, undefined, until);
+    }
     if (until.reason) throw until.reason;
   }
 
@@ -88,10 +93,15 @@ export class RequestClaims {
     this.answer.set(0);
   }
 
-  #reserveEvent(until: Cancellation, timeoutMs?: number): Promise<void> | undefined {
-    if (this.#isReserved) return undefined;
-    this.#isReserved = true;
-    return this.answer.add(this.#answerBytes, timeoutMs, until);
+  async #waitInLine(waiting: Cancellation): Promise<void> {
+    try {
+      const wait = this.answer.add(this.#answerBytes, this.timeoutMs, waiting);
+      // Anyone can make up keys. If each held memory in its turn until the API refused it, the line would time out.
+      if (this.pools.bytesInFlight.waiterCount > LIMITS.waitersBeforeKeyCheck) this.checkKey(waiting);
+      await wait;
+    } finally {
+      waiting.cancel();
+    }
   }
 }
 

@@ -1,12 +1,15 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Cancellation } from "../../src/base/cancellation.ts";
 import { Capacity } from "../../src/limits/capacity.ts";
+import { TurnThrottle } from "../../src/limits/turn-throttle.ts";
 import { codesOf } from "../support/client.ts";
 import { quiet } from "../support/clock.ts";
 import { activeRun, finishedRun, largeParams, usage } from "../support/fixtures.ts";
 import { gatewayFor, KEY } from "../support/gateway.ts";
 import { collectGarbage } from "../support/heap.ts";
+import { watchPools } from "../support/pools.ts";
 import { hang, ok, raw, refuse } from "../support/scripted-api.ts";
 
 const many = (fields = "id") => `query ($ids: [ID!]!) { runsByIds(ids: $ids) { ${fields} } }`;
@@ -134,6 +137,53 @@ describe("the last quarter is for small holders", () => {
   });
 });
 
+describe("a long line for memory", () => {
+  const SOLVER = "params { solverCode }";
+  const WAYS = {
+    queries: ({ query }) => query(`{ run(id: "r") { ${SOLVER} } }`),
+    subscriptions: async ({ subscribe }) =>
+      (await subscribe(`subscription { runUpdated(id: "r") { ${SOLVER} } }`).ended)[0],
+  };
+
+  test.each(Object.entries(WAYS))("drops the %s of made-up keys, and keeps honest ones", async (_, ask) => {
+    const usageOf = (call) => (call.key.includes("made_up") ? refuse(401, "NO") : ok(usage()))(call);
+    const { as, api } = await gatewayFor(
+      { "/runs/r": hang, "/usage": usageOf },
+      {},
+      { bytesInFlight: 1_000_000 },
+    );
+    const pools = watchPools();
+    const first = ids(5, "sair_first_").map((key) => ask(as(key)));
+    await expect.poll(pools.waits).toBe(4);
+    const honest = ask(as(KEY));
+    const madeUp = await Promise.all(ids(20, "sair_made_up_").map((key) => ask(as(key))));
+    expect(madeUp.flatMap(codesOf)).toEqual(Array(20).fill("UNAUTHENTICATED"));
+
+    api.routes["/runs/r"] = ok(finishedRun("r"));
+    api.routes["/runs/r"](api.callsTo("/runs/r")[0]);
+    expect((await Promise.all([...first, honest])).flatMap(codesOf)).toEqual([]);
+    expect([api.callsTo("/usage").length, api.callsTo("/runs/r").length]).toEqual([21, 6]);
+  });
+});
+
+test("a throttle makes way for new connections, but a flood of them can't stop it", async () => {
+  const throttle = new TurnThrottle(2);
+  let passed = 0;
+  for (let task = 0; task < 10; task++)
+    Promise.resolve(throttle.pass(new Cancellation())).then(() => passed++);
+  async function passedAfter(turns, eachTurn = () => {}) {
+    for (let turn = 0; turn < turns; turn++) {
+      eachTurn();
+      await nextTurn();
+    }
+    return passed;
+  }
+  expect(await passedAfter(1)).toBe(4);
+  expect(await passedAfter(16, () => throttle.skipNextTurn())).toBe(4);
+  expect(await passedAfter(1, () => throttle.skipNextTurn())).toBe(6);
+  expect(await passedAfter(2)).toBe(10);
+});
+
 describe("what is counted is what is held", () => {
   test("two keys each get the problem ids of 250 Runs of full size", async () => {
     const { as } = await gatewayFor({ "*": largeReply(finishedRun) });
@@ -166,6 +216,28 @@ describe("what is counted is what is held", () => {
       subscribe(`subscription { runUpdated(id: "${id}") { results { totalCount } } }`);
     await expect.poll(() => api.calls).toHaveLength(60);
     await expect.poll(() => buffersMb() - before, { interval: 100, timeout: 5_000 }).toBeLessThan(5);
+  });
+
+  test("a backlog of unread answers holds back all but two of a key's reads", async () => {
+    const start = (call) => call.response.writeHead(200).write(`{"data":${" ".repeat(20_000)}`);
+    const { as, api, query } = await gatewayFor({ "/usage": ok(usage()), "*": hang });
+    const pools = watchPools();
+    const leaving = new AbortController();
+    const ask = (key) =>
+      as(key)
+        .query(many("status"), { ids: ids(32) }, { signal: leaving.signal })
+        .catch(() => {});
+    for (const key of ids(6, "sair_busy_")) ask(key);
+    await expect.poll(() => api.calls).toHaveLength(192);
+    api.calls.forEach(start);
+    // The memory for arriving answers holds 19 of the usual size.
+    await expect.poll(pools.waits).toBeGreaterThan(160);
+    ask("sair_late");
+    await expect.poll(() => api.calls).toHaveLength(194);
+    expect(await query("{ usage { id } }")).toEqual({ data: { usage: { id: "usage" } } });
+    expect(api.calls).toHaveLength(195);
+    leaving.abort();
+    await expect.poll(() => pools.heldBy("sair_")).toBe(0);
   });
 
   test("large answers take turns to arrive, and all do", async () => {

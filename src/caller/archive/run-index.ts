@@ -98,7 +98,7 @@ export class RunIndex {
       );
       if (known) return known;
       const snapshot = { ...problem, proofPolicy };
-      this.#snapshots.set(problem.problemId, [...versions, snapshot]);
+      this.#snapshots.set(problem.problemId, versions.concat(snapshot));
       this.#bytes += heapBytesOf({ ...snapshot, proofPolicy: null });
       return snapshot;
     });
