@@ -53,6 +53,7 @@ export class Callers {
       release: () => {
         if (--active.leases > 0) return;
         delete this.#active[owner];
+        active.state.archive.indexFile.saveIfBehind();
         this.#remember(owner, active.state);
       },
     };

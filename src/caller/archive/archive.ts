@@ -8,24 +8,15 @@ import { heapBytesOf } from "../../base/heap-bytes.ts";
 import { EMPTY_LIST } from "../../rules/run-list.ts";
 import { judgeResults, type RunResult } from "../../rules/run-result.ts";
 import type { KeyCache } from "./cache.ts";
-import type { KeyFolder } from "./key-folder.ts";
-import { type ArchivedRun, problemsOf, type RunIndex } from "./run-index.ts";
+import { IndexFile } from "./index-file.ts";
+import { type ArchivedRun, problemsOf } from "./run-index.ts";
+import type { Storage } from "./storage.ts";
 import type { StoredList, StoredRun } from "./stored-run.ts";
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 /** For this long after a Run has finished, results that contradict its summary may only be lagging. */
 const LAG_MS = 5 * MINUTE_MS;
-
-/** Where one key's archive lives. It has no way to name another key's. */
-export interface Storage {
-  cache: KeyCache;
-  index(): RunIndex | undefined;
-  changeIndex<Result>(change: (index: RunIndex) => Result): Result;
-  deleteIndex(): void;
-  folder(): KeyFolder | undefined;
-  written(): Promise<unknown>;
-}
 
 /** Equal for two states of a Run when its results can't differ between them. */
 export function stageOf(run: Run): string {
@@ -44,12 +35,14 @@ export function hasSameResults(earlier: Run, later: Run): boolean {
 export class Archive {
   /** What is large or soon out of date, and may be evicted piece by piece. */
   readonly cache: KeyCache;
+  readonly indexFile: IndexFile;
   /** How often the API has revoked the key, and whether that is its last word. */
   revocations = 0;
   #isRevoked = false;
 
   constructor(private readonly storage: Storage) {
     this.cache = { ...storage.cache, set: (...entry) => this.#isRevoked || storage.cache.set(...entry) };
+    this.indexFile = new IndexFile(storage);
   }
 
   /** From memory alone. */
@@ -115,6 +108,7 @@ export class Archive {
     for (const kind of ["rows", "problems", "solver"] as const) this.cache.delete(kind, runId);
     if (this.get(runId)) this.storage.changeIndex((index) => index.delete(runId));
     this.storage.folder()?.deleteRun(runId);
+    this.indexFile.delete();
   }
 
   /** Resolves once the disk has caught up. */
@@ -172,6 +166,8 @@ export class Archive {
     if (!keepsResults) this.cache.delete("rows", run.askedId);
     const { problemIds } = archived;
     this.storage.folder()?.updateRun(run.askedId, 16 * problemIds.length, (stored) => {
+      const before = known?.run ?? stored?.run;
+      if (before && isFinal(before) && !isDeepStrictEqual(before, run)) this.indexFile.delete();
       if (stored?.problems && isDeepStrictEqual(stored.run, run)) return undefined;
       const earlier = stored && hasSameResults(stored.run, run) ? stored : undefined;
       return { ...earlier, run, problemIds, problems: problemsOf(archived) };

@@ -41,7 +41,7 @@ export class Archives {
       index: () => this.#indexes.get(owner),
       changeIndex: (change) => this.#change(owner, change),
       deleteIndex: () => this.#take(owner),
-      // On first use: deriving its secrets would cost a small query a tenth of its time.
+      // On first use: most queries need no file, and so need not derive its secrets.
       folder() {
         folder ??= disk && new KeyFolder(disk, key);
         return folder;

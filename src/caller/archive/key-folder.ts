@@ -2,12 +2,14 @@ import { utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { KeyCipher } from "../key-cipher.ts";
 import { type Disk, readIfThere } from "./disk.ts";
+import { pack, unpack } from "./packed-runs.ts";
+import type { CompleteRun } from "./run-index.ts";
 import { fromRunFile, listFile, type StoredList, type StoredRun, toRunFile } from "./stored-run.ts";
 
-/** No Run has this id, since an id is never empty. */
-const LIST_LABEL = "";
+/** The label of the list and the index. No Run has it, since an id is never empty. */
+const KEY_LABEL = "";
 
-/** One key's folder: a file for each finished Run, and one for the list. It has no way to name another key's. */
+/** One key's folder: a file for each finished Run, the list and the index. It has no way to name another key's. */
 export class KeyFolder {
   readonly #cipher: KeyCipher;
   readonly #path: string;
@@ -21,12 +23,12 @@ export class KeyFolder {
   }
 
   readRun(runId: string): Promise<StoredRun | undefined> {
-    return this.disk.read(this.#pathOf(runId), this.#decoderOf(runId));
+    return this.disk.read(this.#pathOf(runId, "run"), this.#decoderOf(runId));
   }
 
   /** `change` is given what is stored, and returns what is to replace it, if anything. */
   updateRun(runId: string, heldBytes: number, change: (stored?: StoredRun) => StoredRun | undefined): void {
-    const path = this.#pathOf(runId);
+    const path = this.#pathOf(runId, "run");
     this.disk.write(path, heldBytes, async () => {
       const changed = change(await readIfThere(path, this.#decoderOf(runId)));
       return changed && this.#cipher.encrypt(runId, toRunFile(changed));
@@ -34,19 +36,35 @@ export class KeyFolder {
   }
 
   deleteRun(runId: string): void {
-    this.disk.delete(this.#pathOf(runId));
+    this.disk.delete(this.#pathOf(runId, "run"));
   }
 
   readList(): Promise<StoredList | undefined> {
-    return this.disk.read(this.#pathOf(LIST_LABEL), (file) =>
-      listFile.parse(this.#cipher.decrypt(LIST_LABEL, file)),
+    return this.disk.read(this.#pathOf(KEY_LABEL, "list"), (file) =>
+      listFile.parse(this.#cipher.decrypt(KEY_LABEL, file)),
     );
   }
 
   writeList(list: StoredList): void {
-    this.disk.write(this.#pathOf(LIST_LABEL), 8 * list.ids.length, async () =>
-      this.#cipher.encrypt(LIST_LABEL, list),
+    this.disk.write(this.#pathOf(KEY_LABEL, "list"), 8 * list.ids.length, async () =>
+      this.#cipher.encrypt(KEY_LABEL, list),
     );
+  }
+
+  readIndex(): Promise<CompleteRun[] | undefined> {
+    return this.disk.read(this.#pathOf(KEY_LABEL, "index"), (file) =>
+      unpack(this.#cipher.decrypt(KEY_LABEL, file)),
+    );
+  }
+
+  writeIndex(runs: readonly CompleteRun[]): void {
+    this.disk.write(this.#pathOf(KEY_LABEL, "index"), 8 * runs.length, async () =>
+      this.#cipher.encrypt(KEY_LABEL, pack(runs)),
+    );
+  }
+
+  deleteIndex(): void {
+    this.disk.delete(this.#pathOf(KEY_LABEL, "index"));
   }
 
   /** Pruning goes by the folder's time, which reading alone would not change. */
@@ -59,8 +77,8 @@ export class KeyFolder {
     this.disk.deleteFolder(this.#path);
   }
 
-  #pathOf(label: string): string {
-    return join(this.#path, `${this.#cipher.nameOf(label)}.${label === LIST_LABEL ? "list" : "run"}`);
+  #pathOf(label: string, extension: "run" | "list" | "index"): string {
+    return join(this.#path, `${this.#cipher.nameOf(label)}.${extension}`);
   }
 
   #decoderOf(runId: string) {

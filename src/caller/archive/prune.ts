@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 // The folder may hold things of its owner's too, so only names of our own making are touched.
 const OUR_FOLDER = /^[\da-f]{32}$/;
-const OUR_FILE = /^[\da-f]{32}\.(run|list)(\.[\da-f-]{36})?$/;
+const OUR_FILE = /^[\da-f]{32}\.(run|list|index)(\.[\da-f-]{36})?$/;
 
 /** Another process may be pruning too, so anything can vanish between two steps. */
 const ifStillThere = <Value>(step: Promise<Value>) => step.catch(() => undefined);

@@ -1,4 +1,4 @@
-import type { Run } from "../../api/run.ts";
+import { isFinal, type Run } from "../../api/run.ts";
 import type { ProblemSnapshot } from "../../api/run-shape.ts";
 import { heapBytesOf } from "../../base/heap-bytes.ts";
 import type { RunResult } from "../../rules/run-result.ts";
@@ -26,6 +26,18 @@ export interface ArchivedRun {
   mayBeRemoved?: boolean;
 }
 
+/** A Run that will never be read again, so that a copy of it can't fall behind its own file. */
+export interface CompleteRun {
+  run: Run;
+  snapshots: ProblemSnapshot[];
+  results: RunResult[];
+}
+
+export function isComplete(archived: ArchivedRun): archived is ArchivedRun & CompleteRun {
+  const { run, snapshots, results, rereadAt } = archived;
+  return isFinal(run) && Boolean(snapshots && results) && rereadAt === undefined;
+}
+
 export function problemsOf({ snapshots }: ArchivedRun): ProblemSnapshot[] | undefined {
   return snapshots?.map((snapshot, position) => ({ ...snapshot, position }));
 }
@@ -39,6 +51,9 @@ const bytesOf = (archived: ArchivedRun | undefined) =>
 export class RunIndex {
   list: StoredList | undefined;
   markedUsedAt = 0;
+  hasReadFile = false;
+  /** About how many complete Runs the index file lacks. */
+  unsavedRuns = 0;
   #bytes = 0;
   readonly #runs = new Map<string, ArchivedRun>();
   /** By problem id. A custom problem that was edited has several. */
@@ -47,6 +62,14 @@ export class RunIndex {
 
   get bytes(): number {
     return RUN_BYTES + this.#bytes + 80 * (this.list?.ids.length ?? 0);
+  }
+
+  get size(): number {
+    return this.#runs.size;
+  }
+
+  runs(): Iterable<ArchivedRun> {
+    return this.#runs.values();
   }
 
   get(runId: string): ArchivedRun | undefined {
@@ -67,6 +90,16 @@ export class RunIndex {
     return archived;
   }
 
+  /** A Run that is here already is at least as recent as the file's. */
+  addFromFile(runs: readonly CompleteRun[]): void {
+    const { unsavedRuns } = this;
+    for (const { run, snapshots, results } of runs) {
+      if (this.#runs.has(run.askedId)) continue;
+      this.setResults(this.add({ run, problemIds: [], problems: snapshots }, -Infinity), results, undefined);
+    }
+    Object.assign(this, { unsavedRuns, hasReadFile: true });
+  }
+
   setResults(archived: ArchivedRun, results: RunResult[], rereadAt: number | undefined): void {
     this.#bytes -= bytesOf(archived);
     for (const result of results) {
@@ -76,6 +109,7 @@ export class RunIndex {
       if (problemId === result.problemId) result.problemId = problemId;
     }
     Object.assign(archived, { results, rereadAt });
+    this.unsavedRuns++;
     this.#bytes += bytesOf(archived);
   }
 

@@ -1,7 +1,7 @@
 import { HISTORY_PAGE_SIZE, historyResource } from "../../api/lists.ts";
 import { isFinal, type Run } from "../../api/run.ts";
 import { usageResource } from "../../api/usage.ts";
-import { isFault } from "../../base/fault.ts";
+import { type Fault, isFault } from "../../base/fault.ts";
 import type { Need } from "../../limits/field-cost.ts";
 import type { Operation } from "../operation.ts";
 import type { Reads } from "../reads.ts";
@@ -11,6 +11,12 @@ import { HistoryWalk } from "./history-walk.ts";
 
 /** How many Runs are read between two looks at failures and at the disk. */
 export const BATCH_SIZE = 50;
+
+/** As `Promise.all`, but a failure waits for the rest, so that what they bring is archived for the next try. */
+export async function allOrFirstFailure(steps: (Promise<void> | undefined)[]): Promise<void> {
+  await Promise.allSettled(steps);
+  await Promise.all(steps);
+}
 
 /** The operation's loaders, as they are at the moment of use. */
 export interface ScanTools {
@@ -23,10 +29,13 @@ export interface ScanTools {
 /** What the fields of one operation share when they go through the history: its list, and the Runs in it. */
 export class Scan {
   readonly walk: HistoryWalk;
+  /** Once the scan has run out of calls: the error that all its fields get. */
+  unfinished: Promise<Fault> | undefined;
   /** What the API answered for the Runs that the archive could not serve. Null is a Run that has been removed. */
   readonly #answers = new Map<string, Run | Error | null>();
   readonly #restored = new Set<string>();
   #restoring = Promise.resolve();
+  #indexRestored: Promise<void> | undefined;
   #firstPage: Promise<void> | undefined;
 
   constructor(readonly tools: ScanTools) {
@@ -67,7 +76,9 @@ export class Scan {
   }
 
   async #restore(runIds: readonly string[]): Promise<void> {
-    const { runs } = this.tools;
+    const { operation, runs } = this.tools;
+    if (runIds.length > 0) this.#indexRestored ??= operation.caller().archive.indexFile.restore();
+    await this.#indexRestored;
     const absent = runIds.filter(
       (id) => !runs.archived(id) && this.#restored.size < this.#restored.add(id).size,
     );

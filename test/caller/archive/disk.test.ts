@@ -8,7 +8,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { runResource } from "../../../src/api/run.ts";
 import { Disk } from "../../../src/caller/archive/disk.ts";
 import { KeyFolder } from "../../../src/caller/archive/key-folder.ts";
@@ -150,6 +150,67 @@ test("past its size, the least recently used key's oldest files go, and nothing 
   expect([bytes > 15_000, bytes <= 20_000]).toEqual([true, true]);
   const kept = [reader.readRun("r0"), idle.readRun("r0"), idle.readRun("r14"), writer.readRun("r0")];
   expect((await Promise.all(kept)).map(Boolean)).toEqual([true, false, true, true]);
+});
+
+describe("the index file", () => {
+  const EVERYTHING = `{ results(first: 100) { totalCount nodes { outcome judgeStatus verdict elapsedMs
+    problem { problemId position lhsText proofPolicy { allowedAxioms } } run { id credits { charged } } } }
+    solvers(runs: null) { solvers { score { accepted attempts } } } archive { isComplete } }`;
+
+  /** An archive of 60 Runs, after a restart. */
+  async function indexed() {
+    const archive = await archiveOf(campaign(60));
+    await archive.sync();
+    const before = await archive.ask(EVERYTHING);
+    await archive.restart();
+    const files = (extension) => filesIn(archive.folder).filter((path) => path.endsWith(extension));
+    expect(files(".index")).toHaveLength(1);
+    return { ...archive, before, files };
+  }
+
+  test("answers without any Run's own file, and shows nothing", async () => {
+    const { ask, before, files } = await indexed();
+    for (const path of files(".run")) rmSync(path);
+    expect(await ask(EVERYTHING)).toEqual({ data: before.data, calls: ["/runs"] });
+    expect(readFileSync(files(".index")[0], "latin1")).not.toMatch(/problemId|accepted/);
+  });
+
+  test.each([
+    ["damaged", () => "damaged"],
+    ["from another release", (cipher) => cipher.encrypt("", { release: "0.0.1", runs: [{}] })],
+  ])("costs no call when it is %s, and is written anew", async (_, contentsFor) => {
+    const { ask, api, before, files, restart } = await indexed();
+    writeFileSync(files(".index")[0], contentsFor(new KeyCipher(KEY, api.url)));
+    expect(await ask(EVERYTHING)).toEqual({ data: before.data, calls: ["/runs"] });
+    await restart();
+    for (const path of files(".run")) rmSync(path);
+    expect((await ask(EVERYTHING)).calls).toEqual(["/runs"]);
+  });
+
+  test("does not bring back a final Run that has changed", async () => {
+    const { account, ask, restart } = await indexed();
+    account.runs[0].run.credits.charged = 0;
+    await ask('{ run(id: "r0") { status } }');
+    await restart();
+    expect((await ask(EVERYTHING)).data.results.nodes[0].run).toEqual({ id: "r0", credits: { charged: 0 } });
+  });
+
+  test("is not replaced by a process that has seen only some of the Runs", async () => {
+    const { ask, files, restart } = await indexed();
+    const stored = readFileSync(files(".index")[0]);
+    await ask("{ runs(first: 55) { nodes { results { totalCount } } } }");
+    await restart();
+    expect(readFileSync(files(".index")[0])).toEqual(stored);
+  });
+
+  test("goes with the rest when the API revokes the key", async () => {
+    const { api, ask, folder, query, restart } = await indexed();
+    await ask(EVERYTHING);
+    api.routes["*"] = refuse(401, "NO");
+    expect((await query("{ results { totalCount } }")).data).toEqual({ results: null });
+    await restart();
+    expect(filesIn(folder)).toEqual([]);
+  });
 });
 
 test("files as 0.2.0 wrote them spare their Runs' results, and a sync adds the problems", async () => {

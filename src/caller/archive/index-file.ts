@@ -1,0 +1,45 @@
+import { isComplete } from "./run-index.ts";
+import type { Storage } from "./storage.ts";
+
+/** The file is written whole, so that waits until it lacks this many Runs and this share of them. */
+const LEAST_NEW_RUNS = 50;
+const LEAST_NEW_SHARE = 1 / 16;
+
+/** A copy of a key's complete Runs in one file, which loads several times faster than a file for each. */
+export class IndexFile {
+  #restoring: Promise<void> | undefined;
+
+  constructor(private readonly storage: Storage) {}
+
+  /** Brings its Runs into memory, unless they are there. */
+  async restore(): Promise<void> {
+    if (this.storage.index()?.hasReadFile) return;
+    this.#restoring ??= this.#read().finally(() => {
+      this.#restoring = undefined;
+    });
+    await this.#restoring;
+  }
+
+  saveIfBehind(): void {
+    const index = this.storage.index();
+    // Before the file has been read, memory may hold fewer Runs than it does.
+    if (!index?.hasReadFile || index.unsavedRuns < Math.max(LEAST_NEW_RUNS, index.size * LEAST_NEW_SHARE))
+      return;
+    index.unsavedRuns = 0;
+    this.storage.folder()?.writeIndex([...index.runs()].filter(isComplete));
+  }
+
+  /** For when a Run in it may have changed or gone. */
+  delete(): void {
+    const index = this.storage.index();
+    if (index) index.unsavedRuns = index.size;
+    this.storage.folder()?.deleteIndex();
+  }
+
+  async #read(): Promise<void> {
+    const runs = (await this.storage.folder()?.readIndex()) ?? [];
+    // A 401 in the meantime has deleted the key's index, and it must stay deleted.
+    if (!this.storage.index()) return;
+    this.storage.changeIndex((index) => index.addFromFile(runs));
+  }
+}
