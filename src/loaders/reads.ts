@@ -7,13 +7,19 @@ import { LIMITS, limitExceeded } from "../limits/limits.ts";
 import { loaderOf } from "./loader-of.ts";
 import type { Operation } from "./operation.ts";
 
+export const USUAL_LIMIT: { calls: number; reason: string } = {
+  calls: LIMITS.operationCalls,
+  reason: `An operation may make ${LIMITS.operationCalls} API calls`,
+};
+
 /** Every call of one operation or event. It counts them, and knows whether they show that the key works. */
 export class Reads {
   #loader: DataLoader<Resource<unknown>, unknown, unknown> | undefined;
   /** Every call that has failed. A subscription sends an event again later if it had any. */
   readonly failures: unknown[] = [];
+  /** A scan of the history may set a lower one. */
+  limit = USUAL_LIMIT;
   #calls = 0;
-  #maxCalls: number = LIMITS.operationCalls;
   #keyRefusal: Fault | undefined;
   #isKeyAccepted = false;
   #search: Promise<void> | undefined;
@@ -64,24 +70,9 @@ export class Reads {
   /** Throws unless the operation may make one more call. */
   count(): void {
     this.assertMayCall();
-    if (this.#calls >= this.#maxCalls) {
-      const limit =
-        this.#maxCalls < LIMITS.operationCalls - 1
-          ? "A question about the history may spend half of the calls that the key has left"
-          : `An operation may make ${LIMITS.operationCalls} API calls`;
-      throw limitExceeded(`${limit}, and this one needs more. What it has read is archived.`);
-    }
+    if (this.#calls >= this.limit.calls)
+      throw limitExceeded(`${this.limit.reason}, and this one needs more. What it has read is archived.`);
     this.#calls++;
-  }
-
-  /** Sets a limit on the operation's calls, below the usual one. */
-  limitTo(calls: number): void {
-    this.#maxCalls = calls;
-  }
-
-  /** Raises that limit by the call that was kept in hand. */
-  allowOneMore(): void {
-    this.#maxCalls = Math.min(this.#maxCalls + 1, LIMITS.operationCalls);
   }
 
   /** Notes a call's failure, and gives it back. */

@@ -15,6 +15,8 @@ const FOR_OUTCOMES: ReadonlySet<Need> = new Set(["problemIds", "outcomes"]);
 /** Questions about the whole account. They cost one call, and more only for what the archive lacks. */
 export class Account {
   readonly #scan: Scan;
+  /** Several fields and their head starts ask for the same. */
+  readonly #allRuns = new Map<string, Promise<Run[]>>();
   /** A solver's score and its coverage ask for the same. */
   readonly #outcomes = new WeakMap<readonly Run[], Map<unknown, Promise<RunAttempts[]>>>();
 
@@ -46,8 +48,15 @@ export class Account {
   }
 
   /** Every Run, newest first, or every one from `since` on. */
-  async allRuns(since?: number, needs: Iterable<Need> = []): Promise<Run[]> {
+  allRuns(since?: number, needs: Iterable<Need> = []): Promise<readonly Run[]> {
     const parts = [...needs].filter((need) => need === "problems");
+    const name = `${since} ${parts}`;
+    const runs = this.#allRuns.get(name) ?? this.#readAllRuns(since, parts);
+    this.#allRuns.set(name, runs);
+    return runs;
+  }
+
+  async #readAllRuns(since: number | undefined, parts: Need[]): Promise<Run[]> {
     const span = { count: LIMITS.reportRuns, since };
     const { runs, hasOlderRuns } = await this.newestRuns(span, new Set([...FOR_OUTCOMES, ...parts]));
     if (hasOlderRuns)

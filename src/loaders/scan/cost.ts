@@ -4,10 +4,12 @@ import { isFinal } from "../../api/run.ts";
 import { usageResource } from "../../api/usage.ts";
 import { Fault, isFault } from "../../base/fault.ts";
 import { LIMITS } from "../../limits/limits.ts";
+import { USUAL_LIMIT } from "../reads.ts";
 import type { Scan } from "./scan.ts";
 
 /** A budget that comes back sooner than this is not worth saving. */
 const SHORT_WINDOW_MS = 5 * 60_000;
+const HALF_IS_THE_MOST = "A question about the history may spend half of the calls that the key has left";
 
 export interface ArchiveStatus {
   runsRead: number;
@@ -21,7 +23,9 @@ export function keepHalfOfTheBudget({ tools: { operation, reads }, walk }: Scan)
   const { callsRemaining, resetsAt } = operation.caller().status();
   const isLongWindow = callsRemaining !== null && (resetsAt ?? 0) - Date.now() > SHORT_WINDOW_MS;
   const half = isLongWindow ? Math.floor((callsRemaining + Number(walk.walked.size > 0)) / 2) : Infinity;
-  reads.limitTo(Math.max(Math.min(half, LIMITS.operationCalls) - 1, LIMITS.earlyReads));
+  const { calls, reason } =
+    half < USUAL_LIMIT.calls ? { calls: half, reason: HALF_IS_THE_MOST } : USUAL_LIMIT;
+  reads.limit = { calls: Math.max(calls - 1, LIMITS.earlyReads), reason };
 }
 
 /** The figures for the list as it stands. Its Runs must have been restored. `runsCreated` is usage's count. */
@@ -64,19 +68,19 @@ export async function archiveStatus(scan: Scan): Promise<ArchiveStatus> {
 }
 
 const ranOutOfCalls = (error: unknown) => isFault(error, "LIMIT_EXCEEDED", "RATE_LIMITED");
-const explanations = new WeakMap<Scan, Promise<Fault>>();
 
 /** Adds to an error for lack of calls how far the archive has got, and what the rest costs. */
-export function explained(scan: Scan, error: unknown): unknown {
+export function withProgress(scan: Scan, error: unknown): unknown {
   // Without an answer to this key, nothing about its archive may be told.
   if (!ranOutOfCalls(error) || scan.walk.walked.size === 0) return error;
-  const explanation = explanations.get(scan) ?? unfinished(scan, error);
-  explanations.set(scan, explanation);
-  return explanation;
+  scan.unfinished ??= unfinished(scan, error);
+  return scan.unfinished;
 }
 
 async function unfinished(scan: Scan, { code, message, details }: Fault): Promise<Fault> {
-  scan.tools.reads.allowOneMore();
+  const { reads } = scan.tools;
+  // The call that `keepHalfOfTheBudget` kept in hand.
+  reads.limit = { ...reads.limit, calls: Math.min(reads.limit.calls + 1, USUAL_LIMIT.calls) };
   await scan.restore(scan.walk.list.ids);
   const status = statusOf(scan, await runsCreated(scan).catch(() => 0));
   const progress =

@@ -60,10 +60,11 @@ export class HistoryWalk {
 
   save(changes: Partial<StoredList>): void {
     this.list = { ...this.list, ...changes };
-    // One more than a report may cover, which tells it that there are older Runs.
+    // A page more than a report may cover, from which it can tell that there are older Runs.
     const most = LIMITS.reportRuns + HISTORY_PAGE_SIZE;
-    const cut = { ids: this.list.ids.slice(0, most), isComplete: false, lastPageCursor: undefined };
-    if (this.list.ids.length > most) Object.assign(this.list, cut);
+    const { ids } = this.list;
+    if (ids.length > most)
+      Object.assign(this.list, { ids: ids.slice(0, most), isComplete: false, lastPageCursor: undefined });
     this.archive.saveList(this.list);
   }
 

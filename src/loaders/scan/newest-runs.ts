@@ -1,15 +1,15 @@
 import { HISTORY_PAGE_SIZE } from "../../api/lists.ts";
 import type { Run } from "../../api/run.ts";
-import type { Need } from "../../limits/field-cost.ts";
+import { type Need, USUAL_SOLVER_BYTES } from "../../limits/field-cost.ts";
 import { LIMITS } from "../../limits/limits.ts";
-import { explained, keepHalfOfTheBudget, unreadable } from "./cost.ts";
+import { keepHalfOfTheBudget, unreadable, withProgress } from "./cost.ts";
 import { readResults } from "./read-results.ts";
-import { BATCH_SIZE, type Scan } from "./scan.ts";
+import { allOrFirstFailure, BATCH_SIZE, type Scan } from "./scan.ts";
 
 /** Each Run from before `since` is a wasted call, so the batches start this small. */
 const FIRST_BATCH_WITH_SINCE = 4;
 /** An answer can't hold more solvers than this, so no more are held while the scan goes on. */
-const MAX_SOLVERS = LIMITS.answerBytes / 500_000;
+const MAX_SOLVERS = LIMITS.answerBytes / USUAL_SOLVER_BYTES;
 
 export interface Span {
   /** How many of the newest Runs. */
@@ -53,13 +53,10 @@ export async function newestRuns(scan: Scan, span: Span, needs: ReadonlySet<Need
       }
       const mayHoldSolvers = runs.length + unread.length <= MAX_SOLVERS;
       const held = [...needs].filter((need) => need !== "solver" || mayHoldSolvers);
-      // Both are waited for, so that what either brings is archived for the next try.
-      const steps = [needsPage ? walk.extend() : undefined, readBatch(scan, unread, held)];
-      await Promise.allSettled(steps);
-      await Promise.all(steps);
+      await allOrFirstFailure([needsPage ? walk.extend() : undefined, readBatch(scan, unread, held)]);
     }
   } catch (error) {
-    throw await explained(scan, error);
+    throw await withProgress(scan, error);
   }
 }
 

@@ -3,8 +3,8 @@ import { isFault } from "../../base/fault.ts";
 import { type Attempt, attemptsInSummary, attemptsOf, type RunAttempts } from "../../rules/attempts.ts";
 import type { RunResult } from "../../rules/run-result.ts";
 import { usableResults } from "../results-loader.ts";
-import { explained, unreadable } from "./cost.ts";
-import { BATCH_SIZE, type Scan } from "./scan.ts";
+import { unreadable, withProgress } from "./cost.ts";
+import { allOrFirstFailure, BATCH_SIZE, type Scan } from "./scan.ts";
 
 /**
  * Each Run's results, in the same order, or null for a Run that turns out to have been removed. Those that the archive
@@ -18,8 +18,7 @@ export async function readResults(scan: Scan, runs: readonly Run[]): Promise<(Ru
     const reads = lacking.slice(start, start + BATCH_SIZE).map(async ([index, run]) => {
       found[index] = await readUnlessRemoved(scan, run);
     });
-    await Promise.allSettled(reads);
-    await Promise.all(reads);
+    await allOrFirstFailure(reads);
     await operation.caller().archive.written();
   }
   return found;
@@ -69,7 +68,7 @@ export async function readAttempts(
     }
     return touched.flatMap(({ known }) => known ?? []);
   } catch (error) {
-    throw await explained(scan, error);
+    throw await withProgress(scan, error);
   }
 }
 
