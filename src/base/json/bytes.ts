@@ -163,14 +163,22 @@ export function parseSharingMember(json: Buffer, key: string): unknown {
   const elements = json.subarray(1);
   const first = findMembers(elements, []).get(key);
   if (!first) return JSON.parse(json.toString());
-  const name = `"${key}":`;
-  const repeated = elements.toString("latin1", first.start, first.end);
   const shared: unknown = JSON.parse(elements.toString("utf8", first.start, first.end));
   if (typeof shared !== "object") return JSON.parse(json.toString());
   // An object's or an array's bytes can't be the start of a longer value, so each match is a whole value.
   const marker = randomUUID();
-  const compact = json.toString("latin1").replaceAll(name + repeated, `${name}"${marker}"`);
-  const parsed = JSON.parse(Buffer.from(compact, "latin1").toString());
+  const name = Buffer.from(`"${key}":`);
+  const length = first.end - first.start;
+  let compact = "";
+  let copied = 0;
+  for (let at = json.indexOf(name); at !== -1; at = json.indexOf(name, at)) {
+    at += name.length;
+    if (!isRepeat(json, first.start + 1, at, length)) continue;
+    compact += `${json.toString("utf8", copied, at)}"${marker}"`;
+    at += length;
+    copied = at;
+  }
+  const parsed = JSON.parse(compact + json.toString("utf8", copied));
   for (const element of parsed) if (element?.[key] === marker) element[key] = shared;
   return parsed;
 }
