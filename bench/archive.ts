@@ -90,7 +90,8 @@ async function cpuWith(runs: number): Promise<Map<string, number>> {
   const cpuBefore = server.cpuMicroseconds();
   await session.sync(KEY);
   figures.set("Filling the archive, CPU ms", (server.cpuMicroseconds() - cpuBefore) / 1000);
-  for (const [name, query] of Object.entries({ ...(await questionsFor(session)), ...MORE_QUESTIONS })) {
+  const questions = await questionsFor(session);
+  for (const [name, query] of Object.entries({ ...questions, ...MORE_QUESTIONS })) {
     const workload = asking(query, { key: () => KEY });
     const hasTarget = name === SCORES_AND_COVERAGE;
     await applyLoad(server, workload, hasTarget ? 3 : 0.5, 1);
@@ -106,6 +107,11 @@ async function cpuWith(runs: number): Promise<Map<string, number>> {
     figures.set(`\`syncArchive\` with nothing missing, over ${name}, ms`, performance.now() - startedAt);
   }
   figures.set("Peak MB at the end", server.peakMb());
+  await session.restart();
+  const restartedAt = performance.now();
+  await session.ask(KEY, questions[SCORES_AND_COVERAGE] as string);
+  figures.set("The first scores and coverage after a restart, ms", performance.now() - restartedAt);
+  figures.set("Peak MB after that restart", session.server.peakMb());
   await session.stop();
   return figures;
 }
