@@ -111,7 +111,6 @@ export class Receiver implements Dispatcher.DispatchHandler {
   #finish(outcome: Answer | NoAnswer): void {
     if (this.#isDone) return;
     this.#isDone = true;
-    // In place: an array that has reached V8's old generation would keep its chunks alive until a full collection.
     this.#chunks.length = 0;
     this.#memory?.set(0);
     this.#stopListening?.();

@@ -64,7 +64,7 @@ export class RequestState {
       services.timeoutMs,
       this.cancellation,
       this.#finished,
-      (waiting) => services.callers.cancelIfKeyIsRefused(this.#key as string, waiting),
+      (key, waiting) => services.callers.cancelIfKeyIsRefused(key, waiting),
     );
     this.#setKey(services.sessionKeyOf ? undefined : keyIn(arrival.authorization));
     this.cancellation.onCancel(this.hold());

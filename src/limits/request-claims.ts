@@ -29,8 +29,8 @@ export class RequestClaims {
     private readonly timeoutMs: number,
     private readonly untilAnswered: Cancellation,
     untilFinished: Cancellation,
-    /** Cancels `waiting` if the API refuses the request's key. */
-    private readonly checkKey: (waiting: Cancellation) => void,
+    /** Cancels `waiting` if the API refuses the key. */
+    private readonly checkKey: (key: string, waiting: Cancellation) => void,
   ) {
     this.body = pools.bytesInFlight.claim(NO_KEY, untilFinished);
     this.answer = pools.bytesInFlight.claim(NO_KEY, untilAnswered);
@@ -58,7 +58,7 @@ export class RequestClaims {
 
   /** Waits for the memory of a query's or mutation's answer. */
   reserveAnswer(): Promise<void> | undefined {
-    if (this.#answerBytes === 0 || this.answer.tryAdd(this.#answerBytes)) return undefined;
+    if (this.#tryReserve()) return undefined;
     const waiting = this.untilAnswered.child();
     if (!this.pools.waitingOperations.claim(this.#key, waiting).tryAdd(1)) waiting.cancel(overloaded());
     return this.#waitInLine(waiting);
@@ -75,7 +75,7 @@ export class RequestClaims {
   /** A stream's first read brings all that its event needs, so the memory is reserved before it. */
   reserveFirstEvent(until: Cancellation): Promise<void> | undefined {
     this.#isReserved = true;
-    return this.answer.tryAdd(this.#answerBytes) ? undefined : this.#waitInLine(until.child());
+    return this.#tryReserve() ? undefined : this.#waitInLine(until.child());
   }
 
   /** Waits until an event may be resolved. A stream that is under way waits for as long as that takes. */
@@ -93,11 +93,16 @@ export class RequestClaims {
     this.answer.set(0);
   }
 
+  #tryReserve(): boolean {
+    return this.#answerBytes === 0 || this.answer.tryAdd(this.#answerBytes);
+  }
+
   async #waitInLine(waiting: Cancellation): Promise<void> {
     try {
       const wait = this.answer.add(this.#answerBytes, this.timeoutMs, waiting);
       // Anyone can make up keys. If each held memory in its turn until the API refused it, the line would time out.
-      if (this.pools.bytesInFlight.waiterCount > LIMITS.waitersBeforeKeyCheck) this.checkKey(waiting);
+      if (this.pools.bytesInFlight.waiterCount > LIMITS.waitersBeforeKeyCheck)
+        this.checkKey(this.#key, waiting);
       await wait;
     } finally {
       waiting.cancel();

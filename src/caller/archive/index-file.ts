@@ -1,7 +1,7 @@
 import { isComplete } from "./run-index.ts";
 import type { Storage } from "./storage.ts";
 
-/** The file is written whole, so that waits until it lacks this many Runs and this share of them. */
+/** Writing the file costs as much for one new Run as for all, so it waits until it lacks this many, and this share. */
 const LEAST_NEW_RUNS = 50;
 const LEAST_NEW_SHARE = 1 / 16;
 
@@ -26,18 +26,18 @@ export class IndexFile {
     if (!index?.hasReadFile || index.unsavedRuns < Math.max(LEAST_NEW_RUNS, index.size * LEAST_NEW_SHARE))
       return;
     index.unsavedRuns = 0;
-    this.storage.folder()?.writeIndex([...index.runs()].filter(isComplete));
+    this.storage.folder()?.writeIndexFile([...index.runs()].filter(isComplete));
   }
 
   /** For when a Run in it may have changed or gone. */
   delete(): void {
     const index = this.storage.index();
     if (index) index.unsavedRuns = index.size;
-    this.storage.folder()?.deleteIndex();
+    this.storage.folder()?.deleteIndexFile();
   }
 
   async #read(): Promise<void> {
-    const runs = (await this.storage.folder()?.readIndex()) ?? [];
+    const runs = (await this.storage.folder()?.readIndexFile()) ?? [];
     // A 401 in the meantime has deleted the key's index, and it must stay deleted.
     if (!this.storage.index()) return;
     this.storage.changeIndex((index) => index.addFromFile(runs));

@@ -51,19 +51,19 @@ export class KeyFolder {
     );
   }
 
-  readIndex(): Promise<CompleteRun[] | undefined> {
+  readIndexFile(): Promise<CompleteRun[] | undefined> {
     return this.disk.read(this.#pathOf(KEY_LABEL, "index"), (file) =>
       unpack(this.#cipher.decrypt(KEY_LABEL, file)),
     );
   }
 
-  writeIndex(runs: readonly CompleteRun[]): void {
+  writeIndexFile(runs: readonly CompleteRun[]): void {
     this.disk.write(this.#pathOf(KEY_LABEL, "index"), 8 * runs.length, async () =>
       this.#cipher.encrypt(KEY_LABEL, pack(runs)),
     );
   }
 
-  deleteIndex(): void {
+  deleteIndexFile(): void {
     this.disk.delete(this.#pathOf(KEY_LABEL, "index"));
   }
 
