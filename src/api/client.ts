@@ -12,6 +12,7 @@ import type { Resource } from "./resource.ts";
 import { dataDecoder } from "./shapes.ts";
 import { Transport } from "./transport.ts";
 
+const NO_BYTES = Buffer.alloc(0);
 const RETRY_WAITS_MS = [150, 500];
 /** 520 to 524 are how Cloudflare reports a failing origin. */
 const TRANSIENT_STATUSES = [502, 503, 504, 520, 521, 522, 523, 524];
@@ -65,6 +66,8 @@ export class ApiClient {
         const outcome = await this.#transport.send({ method: "GET", path: resource.path, key }, call);
         report("status" in outcome ? { status: outcome.status, rateLimit: rateLimitOf(outcome) } : undefined);
         const value = this.#interpret(resource, outcome, key);
+        // The promise for it may outlive this call by a long time, as RunParts explains.
+        if ("body" in outcome) outcome.body = NO_BYTES;
         if (!(value instanceof Fault)) return value;
         const waitMs = RETRY_WAITS_MS[retries];
         if (waitMs === undefined || !isWorthRetrying(value)) throw value;

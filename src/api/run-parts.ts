@@ -40,18 +40,27 @@ export interface PartValues {
 
 export type Part = keyof PartValues;
 
-/** Nearly all of a Run's bytes, and seldom selected. Each part is validated on first use. */
+/**
+ * Nearly all of a Run's bytes, and seldom selected. Each part is validated on first use, which must come in the turn
+ * of the event loop in which the answer arrived.
+ */
 export class RunParts implements PartValues {
+  #undecoded: Undecoded | undefined;
   #isSolverValid = false;
   #problems: ProblemSnapshot[] | undefined;
 
   constructor(
     private readonly decoded: { solverCode: string; problems: ProblemSnapshot[] },
-    private readonly undecoded: Undecoded,
-  ) {}
+    undecoded: Undecoded,
+  ) {
+    this.#undecoded = undecoded;
+    // Promises that waited long for this answer are in V8's old generation. They would keep its 500 KB alive
+    // until a full collection, and so cause twice as many of those.
+    if (undecoded.solverCode ?? undecoded.problems) setImmediate(() => this.#release());
+  }
 
   get solver(): string | Buffer {
-    const json = this.undecoded.solverCode;
+    const json = this.#bytesOf("solverCode");
     if (!json) return this.decoded.solverCode;
     this.#isSolverValid ||= isStringLiteral(json);
     if (!this.#isSolverValid) throw invalidResponse("has malformed text at data.params.solverCode");
@@ -59,13 +68,23 @@ export class RunParts implements PartValues {
   }
 
   get problems(): ProblemSnapshot[] {
-    const json = this.undecoded.problems;
+    const json = this.#bytesOf("problems");
     this.#problems ??= json ? decodeProblems(json) : this.decoded.problems;
     return this.#problems;
   }
 
   get problemIds(): string[] {
     return this.problems.map(({ problemId }) => problemId);
+  }
+
+  #bytesOf(member: keyof Undecoded): Buffer | undefined {
+    if (!this.#undecoded) throw new Error("A Run's parts were used after the turn in which they arrived");
+    return this.#undecoded[member];
+  }
+
+  #release(): void {
+    this.#undecoded = undefined;
+    this.#problems = undefined;
   }
 }
 

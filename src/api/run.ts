@@ -16,7 +16,7 @@ export interface Run extends Omit<Summary, "status"> {
   askedId: string;
 }
 
-/** One answer of the API. It holds all of that answer's bytes, so don't hold on to it. */
+/** One answer of the API. Take what you need of `parts` at once: they are freed when the turn ends. */
 export interface RunAnswer {
   run: Run;
   parts: RunParts;
