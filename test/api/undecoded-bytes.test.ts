@@ -1,10 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { useOnResolve } from "@envelop/on-resolve";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runResource } from "../../src/api/run.ts";
 import { findMembers, holdsMoreValuesThan, isStringLiteral } from "../../src/base/json/bytes.ts";
+import { useSplicing } from "../../src/cli/plugins/use-splicing.ts";
 import { codesOf } from "../support/client.ts";
 import {
+  activeRun,
   asSelected,
   finishedRun,
   largeParams,
@@ -194,4 +198,25 @@ test("each alias gets its own Run's solver", async () => {
     { ids },
   );
   expect(data.runsByIds).toEqual(ids.map((id) => ({ params: { x: solverOf(id), y: solverOf(id) } })));
+});
+
+test("resolvers that a plugin holds up still get a Run's parts, from one call", async () => {
+  const run = activeRun("r", { params: largeParams() });
+  const slowResolvers = useOnResolve(async () => {
+    await nextTurn();
+    await nextTurn();
+  });
+  const plugins = [slowResolvers, useSplicing()];
+  const { query, api } = await gatewayFor({ "/runs/r": ok(run) }, {}, undefined, { plugins });
+  const answer = await query(`{ a: run(id: "r") { status } b: run(id: "r") { ${RUN_FIELDS} } }`);
+  expect(answer).toEqual({ data: { a: { status: "RUNNING" }, b: asSelected(run) } });
+  expect(api.called()).toEqual(["/runs/r"]);
+});
+
+test("a part that is asked for after its bytes were freed is an error, and never an empty value", async () => {
+  const { parts } = runResource("r").decode(LARGE, 0);
+  expect(parts.problems).toHaveLength(100);
+  await nextTurn();
+  for (const part of ["solver", "problems", "problemIds"])
+    expect(() => parts[part]).toThrow("after the turn");
 });

@@ -3,6 +3,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Cancellation } from "../../src/base/cancellation.ts";
 import { Capacity } from "../../src/limits/capacity.ts";
+import { createPools } from "../../src/limits/pools.ts";
+import { RequestClaims } from "../../src/limits/request-claims.ts";
 import { TurnThrottle } from "../../src/limits/turn-throttle.ts";
 import { codesOf } from "../support/client.ts";
 import { quiet } from "../support/clock.ts";
@@ -163,6 +165,14 @@ describe("a long line for memory", () => {
     api.routes["/runs/r"](api.callsTo("/runs/r")[0]);
     expect((await Promise.all([...first, honest])).flatMap(codesOf)).toEqual([]);
     expect([api.callsTo("/usage").length, api.callsTo("/runs/r").length]).toEqual([21, 6]);
+  });
+
+  test("is never joined by an operation without a key, even when unsent answers have overfilled the pool", () => {
+    const [pools, life] = [createPools(), new Cancellation()];
+    pools.bytesInFlight.claim(KEY, life).set(2 * pools.bytesInFlight.max);
+    const claims = new RequestClaims(pools, 1_000, life, life, () => {});
+    expect([claims.reserveAnswer(), claims.reserveFirstEvent(life)]).toEqual([undefined, undefined]);
+    expect(pools.bytesInFlight.waiterCount).toBe(0);
   });
 });
 
