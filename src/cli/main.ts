@@ -44,7 +44,6 @@ async function main(): Promise<void> {
   if (command !== "" && command !== "check")
     throw new SettingError("The only command is `check`, which reads its key from SAIR_API_KEY. See --help.");
 
-  boundGarbage();
   // graphql-js reads this as it loads, and otherwise slows every type check to look for a second copy of itself.
   process.env.NODE_ENV ??= "production";
   const demo = flags.demo ? await (await import("../demo/index.ts")).startDemo() : undefined;
@@ -53,6 +52,7 @@ async function main(): Promise<void> {
     PORT: flags.port ?? process.env.PORT,
     SAIR_API_URL: demo?.apiUrl ?? process.env.SAIR_API_URL,
   });
+  boundGarbage(config.CACHE_MAX_MB);
 
   if (command === "check") {
     const { check } = await import("./check/check.ts");
