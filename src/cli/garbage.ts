@@ -12,11 +12,12 @@ export function boundGarbage(cacheMib: number): void {
   // Bun has no V8 flags.
   if (process.versions.bun) return;
   setInterval(() => {
+    const isTight = process.memoryUsage.rss() > (USUAL_WORKING_MIB + cacheMib) * MIB;
     // Garbage would grow to three times the heap in use. V8 only takes a percentage, so we keep adjusting that.
-    const percent = Math.ceil((100 * GARBAGE_BYTES) / getHeapStatistics().used_heap_size);
+    const bytes = isTight ? GARBAGE_BYTES / 2 : GARBAGE_BYTES;
+    const percent = Math.ceil((100 * bytes) / getHeapStatistics().used_heap_size);
     setFlagsFromString(`--heap-growing-percent=${Math.max(percent, LEAST_PERCENT)}`);
     // Without this flag V8 compacts only pages that are mostly empty, and under load the gaps reach 70 MB.
-    const isTight = process.memoryUsage.rss() > (USUAL_WORKING_MIB + cacheMib) * MIB;
     setFlagsFromString(isTight ? "--optimize-for-size" : "--no-optimize-for-size");
   }, 250).unref();
 }
